@@ -1,0 +1,56 @@
+#include "ir/builder.h"
+
+namespace shoal::ir {
+
+Value* Builder::value(Code code, Values operands, Type type, int64_t integer) {
+  Op* op = add(code, std::move(operands), {type});
+  op->integer = integer;
+  return op->result();
+}
+
+Value* Builder::apply(Code code, Values operands) {
+  const std::optional<Types> results = resultsBySignature(module, code, typesOf(operands));
+  if (!results) throw std::logic_error("ill-typed operands for " + std::string(info(code).name));
+  return add(code, std::move(operands), *results)->result();
+}
+
+Value* Builder::real(double number) {
+  Value* constant = zero(module.realType());
+  constant->def->real = number;
+  return constant;
+}
+
+Value* Builder::string(std::string text) {
+  Value* constant = value(Code::Const, {}, module.stringType());
+  constant->def->text = std::move(text);
+  return constant;
+}
+
+Value* Builder::zero(Type type) { return value(type->isReference() ? Code::Null : Code::Const, {}, type); }
+
+Op* Builder::call(Function* callee, Values arguments) {
+  Op* op = add(Code::Call, std::move(arguments), callee->results);
+  op->callee = callee;
+  return op;
+}
+
+Op* Builder::branch(Value* condition, const Types& results) {
+  Op* op = add(Code::If, {condition}, results);
+  op->regions.resize(2);
+  return op;
+}
+
+Op* Builder::block(const Types& results) {
+  Op* op = add(Code::Block, {}, results);
+  op->regions.resize(1);
+  return op;
+}
+
+Op* Builder::loop(const Values& initial, const Types& results) {
+  Op* op = add(Code::Loop, initial, results);
+  Region& body = op->regions.emplace_back();
+  for (const Value* value : initial) body.arguments.push_back(module.newValue(value->type));
+  return op;
+}
+
+}  // namespace shoal::ir

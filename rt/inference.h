@@ -1,0 +1,81 @@
+// What is asked of an inference method, and what it gives back. Nothing here refers to a population, so
+// summaries and output files are the same for every method.
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "rt/abi.h"
+#include "rt/model.h"
+
+namespace shoal::rt {
+
+enum class Method : uint8_t { Auto, Smc, Importance, Enumerate };
+
+struct Settings {
+  Method method = Method::Auto;
+  std::optional<int64_t> particles;
+  int64_t repeat = 1;
+  uint64_t seed = 0;
+  int threads = 1;
+  Variant passes;  // the method chooses its `form`
+};
+
+// One leaf of a value, over all the draws.
+struct Leaf {
+  // Either one word for each run of consecutive draws that share it. Run r is the draws from (*starts)[r] to
+  // (*starts)[r + 1]; without `starts`, each draw is a run. A reference here is a plain heap value.
+  std::vector<Word> values;
+  std::shared_ptr<const std::vector<uint32_t>> starts;
+  // Or an array of the same length in every draw: the stored words of each element, one element after
+  // another.
+  std::optional<size_t> length;
+  std::vector<Leaf> elements;
+};
+
+// The weighted draws of one sweep or one chain. The words of a draw whose weight is zero mean nothing, and
+// its references may be null.
+struct Draws {
+  std::vector<double> weights;  // they sum to 1
+  std::vector<Leaf> leaves;
+  double logEvidence = 0;
+  // The genealogy, in which the descendants of a particle are consecutive. Draws i and i + 1 last shared an
+  // ancestor at resampling number splits[i], counted from 1; 0 if they never did. Empty without resampling.
+  std::vector<uint32_t> splits;
+  uint32_t resamplings = 0;
+  std::shared_ptr<void> owner;  // keeps the references alive
+};
+
+struct Step {  // one checkpoint, or the end of the sweep
+  Location where;
+  double ess = 0;
+  double logLikelihood = 0;
+  bool resampled = false;
+};
+
+// Both may be empty. They are called one at a time, and for any one sweep in order.
+struct Observers {
+  std::function<void(int64_t sweep, const Step& step)> step;
+  // The first leaf says whether the draw is at this visit of the `track`, and the value's leaves follow.
+  std::function<void(int64_t sweep, size_t track, const Draws& draws)> track;
+};
+
+struct Outcome {
+  Method method = Method::Smc;
+  int64_t particles = 0;
+  std::vector<Draws> sweeps;  // those that survived; each counts in proportion to its evidence
+  std::optional<double> logEvidence;
+  std::optional<double> logEvidenceError;
+  double seconds = 0;  // without compiling, and without the time spent in observers
+};
+
+// `inputs` is the start of the program's globals, as Schema::Input lays them out; its references are
+// immortal.
+Outcome infer(Model& model, const std::vector<Word>& inputs, const Settings& settings,
+              const Observers& observers);
+
+}  // namespace shoal::rt
