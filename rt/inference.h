@@ -7,6 +7,7 @@
 #include <memory>
 #include <optional>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "rt/abi.h"
@@ -35,6 +36,8 @@ struct Leaf {
   // another.
   std::optional<size_t> length;
   std::vector<Leaf> elements;
+  // It depends on no draw, and so is exact. One run without this flag may be a collapse under resampling.
+  bool uniform = false;
 };
 
 // The weighted draws of one sweep or one chain. The words of a draw whose weight is zero mean nothing, and
@@ -48,6 +51,10 @@ struct Draws {
   std::vector<uint32_t> splits;
   uint32_t resamplings = 0;
   std::shared_ptr<void> owner;  // keeps the references alive
+
+  // Of a chain only.
+  std::vector<double> lp;                             // each draw's log density, or empty
+  std::vector<std::pair<std::string, double>> rates;  // such as "acceptance" and "update"
 };
 
 struct Step {  // one checkpoint, or the end of the sweep
@@ -71,6 +78,10 @@ struct Outcome {
   std::optional<double> logEvidence;
   std::optional<double> logEvidenceError;
   double seconds = 0;  // without compiling, and without the time spent in observers
+
+  bool chains = false;   // `sweeps` are then chains of consecutive, equally weighted draws, and count equally
+  int64_t warmup = 0;    // iterations discarded from each chain
+  bool partial = false;  // the run was stopped early, so chains may differ in length
 };
 
 // `inputs` is the start of the program's globals, as Schema::Input lays them out; its references are

@@ -63,6 +63,7 @@ struct Schema {
   // each `passert`: whether it was reached, whether it ever failed, its probability and its confidence.
   TypeId result = 0;
   std::vector<Location> passerts;
+  Location returned;  // the model's last `return`, or else its `model` keyword
 
   // For each leaf of a type, whether it is a reference.
   std::vector<bool> leaves(TypeId type) const;

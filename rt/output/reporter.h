@@ -1,0 +1,51 @@
+// Everything between an inference method's Outcome and the user: the summary on standard output, the files
+// that were asked for, and the exit status.
+#pragma once
+
+#include <cstdint>
+#include <cstdio>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "rt/inference.h"
+#include "support/diagnostic.h"
+#include "support/schema.h"
+
+namespace shoal::rt {
+
+struct OutputOptions {
+  bool json = false;
+  std::vector<std::string> draws;  // each --output: FILE.csv or FILE.jsonl
+  std::string trace;               // empty if not wanted
+  std::string report;
+};
+
+struct RunDescription {
+  OutputOptions output;
+  std::vector<std::string> inputPaths;  // files that the run reads; the schema's source files are added
+  std::vector<std::string> command;     // the words that repeat the run, seed included; the program first
+  uint64_t seed = 0;
+  int64_t chains = 1;  // above 1, FILE.csv stands for FILE_1.csv, FILE_2.csv, ...
+};
+
+class Reporter {
+ public:
+  // Throws Error if an output cannot be written, is an input, or is another output. It leaves no file behind.
+  // The schema must outlive the reporter.
+  Reporter(const Schema& schema, RunDescription run, std::FILE* out = stdout);
+  ~Reporter();
+
+  // For the run whose Outcome goes to `finish`. Another call forgets what earlier observers were told.
+  Observers observers();
+
+  // Summarises, writes the files and prints. Returns 0, 3 if a `passert` fails, or 4 if one is undecided.
+  // Throws Error for a NaN in the result or a failed write.
+  int finish(const Outcome& outcome, double compileSeconds, const std::vector<Diagnostic>& warnings = {});
+
+ private:
+  struct State;
+  std::unique_ptr<State> state_;
+};
+
+}  // namespace shoal::rt
