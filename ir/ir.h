@@ -71,6 +71,7 @@ enum Trait : uint32_t {
   kWeighs = 1U << 9,
   kSuspends = 1U << 10,  // needs the whole population to have reached it
   kEnds = 1U << 11,      // ends its region
+  kOuter = 1U << 12,     // may act as the particle that encloses an `infer`
 };
 
 enum class Code : uint8_t {
