@@ -174,8 +174,9 @@ class Verifier {
       case Code::CallOuter: return expect(Types{integer} + typesOf(callee().parameters()), callee().results);
       case Code::InferExact:
       case Code::InferSmc:
+        require(results.size() == 3 && results[1]->element == Types{real}, "it gives an array of weights");
         return expect(Types(op.code == Code::InferSmc, integer) + typesOf(callee().parameters()),
-                      callee().results + Types{module_.arrayOf({real}), real});
+                      callee().results + Types{results[1], real});
       case Code::Invoke: return methods(first(op.operands, TypeInfo::Sum), op.text, rest, results);
       case Code::Sample: return methods(first(op.operands, TypeInfo::Sum), "sample", rest, results);
       case Code::Observe: return methods(first(op.operands, TypeInfo::Sum), "logpdf", rest, {real});

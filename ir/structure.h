@@ -1,0 +1,71 @@
+// Questions about the structure of regions: where they exit to, what they use, which loops count.
+#pragma once
+
+#include <optional>
+#include <span>
+#include <unordered_map>
+#include <vector>
+
+#include "ir/ir.h"
+
+namespace shoal::ir {
+
+using Ops = std::vector<Op*>;
+using Substitution = std::unordered_map<const Value*, Value*>;
+
+// Calls `visit` on an operation and on all those nested in it.
+template <class Visit>
+void walk(Op* op, Visit&& visit) {
+  visit(op);
+  for (const Region& region : op->regions) walk(region, visit);
+}
+
+template <class Test>
+bool contains(Op* op, Test&& test) {
+  if (test(op)) return true;
+  for (const Region& region : op->regions)
+    for (Op* nested : region.ops)
+      if (contains(nested, test)) return true;
+  return false;
+}
+
+size_t sizeOf(const Region& region);
+
+// The exits to `target` in a region, at any depth.
+Ops exitsTo(const Op* target, const Region& region);
+Ops exitsTo(const Op* target);
+
+// The exits in `op` that leave more than `op`.
+Ops escapesOf(Op* op);
+
+// The values that the operations use and do not define, in order of first use.
+Values freeValues(std::span<Op* const> ops);
+
+void substitute(Region& region, const Substitution& substitution);
+
+// The `next` of a loop; null if it never repeats.
+inline Op* nextOf(const Op& loop) {
+  Op* last = loop.regions[0].ops.back();
+  return last->code == Code::Next ? last : nullptr;
+}
+
+inline Op* definedBy(const Value* value, Code code) {
+  return value->def && value->def->code == code ? value->def : nullptr;
+}
+
+// Of a bool or an int.
+inline std::optional<int64_t> constantOf(const Value* value) {
+  const Op* def = definedBy(value, Code::Const);
+  return def && value->type->kind <= TypeInfo::Int ? std::optional(def->integer) : std::nullopt;
+}
+
+// A loop that begins by leaving unless its counter is below a fixed bound, and adds one to it each time.
+struct CountedLoop {
+  size_t counter;  // which argument
+  Value* from;
+  Value* bound;  // defined outside the loop, or a constant
+  Op* test;      // the `if`, whose second arm leaves
+};
+std::optional<CountedLoop> asCounted(const Op& loop);
+
+}  // namespace shoal::ir
