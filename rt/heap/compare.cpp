@@ -1,4 +1,5 @@
 // Structural hashing and equality, from the layout in objects' headers. Neither recurses.
+#include <algorithm>
 #include <boost/container/small_vector.hpp>
 #include <tuple>
 
@@ -43,6 +44,23 @@ uint64_t hashValue(const Object* value) {
     }
   }
   return hash;
+}
+
+size_t wordsIn(const Object* value) {
+  size_t words = 0;
+  boost::container::small_vector<const Object*, 16> waiting{value};
+  for (int64_t budget = kHashedWords; !waiting.empty() && budget > 0; --budget) {
+    value = waiting.back();
+    waiting.pop_back();
+    if (!value || countOf(value) == kImmortal) continue;
+    const bool isString = value->kind == ObjectKind::String;
+    words +=
+        sizeof(Array) / sizeof(Word) + (isString ? value->size / sizeof(Word) : rowsOf(value) * value->words);
+    for (uint32_t i = 0; i < value->references; ++i)
+      for (int64_t row = 0; row < std::min(rowsOf(value), budget); ++row)
+        waiting.push_back(rowOf(value, row)[i].object);
+  }
+  return words;
 }
 
 bool equalValues(const Object* left, const Object* right) {

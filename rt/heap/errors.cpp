@@ -46,7 +46,7 @@ void shoal_raise(Lane* lane, int64_t site, const char* kinds, const Word* parts)
 }
 
 void shoal_stack_exhausted(Lane* lane, int64_t site) {
-  raiseAt(lane, site, "the recursion is too deep: the stack is exhausted",
+  raiseAt(lane, site, "the recursion is too deep",
           "check that it reaches a case that does not call itself, or write it as a loop");
 }
 

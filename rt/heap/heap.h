@@ -63,7 +63,7 @@ int64_t liveObjects();
 
 // Every Column is one of these: its population takes it back when the last reference has gone.
 struct ManagedColumn : Column {
-  void (*dispose)(ManagedColumn* column) noexcept;
+  void (*dispose)(ManagedColumn* column);
 };
 
 // ---- Reading ----
@@ -109,5 +109,8 @@ std::string realText(double number);
 // same in every run.
 uint64_t hashValue(const Object* value);
 bool equalValues(const Object* left, const Object* right);
+
+// About how many words a value keeps alive. It stops looking inside after a few tens of thousands of objects.
+size_t wordsIn(const Object* value);
 
 }  // namespace shoal::rt

@@ -51,16 +51,9 @@ std::atomic<size_t>& limit() {
 
 std::atomic<size_t> inUse;
 
-void claim(size_t bytes) {
-  if (bytes > memoryLimit()) raiseOutOfMemory();
-  if (inUse.fetch_add(bytes, std::memory_order_relaxed) + bytes <= memoryLimit()) return;
-  inUse.fetch_sub(bytes, std::memory_order_relaxed);
-  raiseOutOfMemory();
-}
-
 void* checked(void* block, size_t claimed) {
   if (block) return block;
-  inUse.fetch_sub(claimed, std::memory_order_relaxed);
+  returnMemory(claimed);
   raiseOutOfMemory();
 }
 
@@ -75,20 +68,29 @@ void raiseOutOfMemory() {
               "use fewer particles, or look for an array that grows without end");
 }
 
+void claimMemory(size_t bytes) {
+  if (bytes > memoryLimit()) raiseOutOfMemory();
+  if (inUse.fetch_add(bytes, std::memory_order_relaxed) + bytes <= memoryLimit()) return;
+  returnMemory(bytes);
+  raiseOutOfMemory();
+}
+
+void returnMemory(size_t bytes) noexcept { inUse.fetch_sub(bytes, std::memory_order_relaxed); }
+
 void* allocateCounted(size_t bytes, size_t alignment) {
-  claim(bytes);
+  claimMemory(bytes);
   return checked(
       alignment ? std::aligned_alloc(alignment, (bytes / alignment + 1) * alignment) : std::malloc(bytes),
       bytes);
 }
 
 void* reallocateCounted(void* block, size_t oldBytes, size_t bytes) {
-  claim(bytes - oldBytes);
+  claimMemory(bytes - oldBytes);
   return checked(std::realloc(block, bytes), bytes - oldBytes);
 }
 
 void freeCounted(void* block, size_t bytes) noexcept {
-  inUse.fetch_sub(bytes, std::memory_order_relaxed);
+  returnMemory(bytes);
   std::free(block);
 }
 

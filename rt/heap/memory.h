@@ -13,6 +13,10 @@ void setMemoryLimit(size_t bytes);
 
 [[noreturn]] void raiseOutOfMemory();
 
+// For memory that is allocated elsewhere.
+void claimMemory(size_t bytes);
+void returnMemory(size_t bytes) noexcept;
+
 constexpr size_t kCacheLine = 64;
 
 // `alignment` is 0 for that of malloc. Freeing takes the same size, on any thread.

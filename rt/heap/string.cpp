@@ -1,7 +1,6 @@
 // Strings, which hold UTF-8, and the natives of the library that work on them.
 #include <algorithm>
 #include <cmath>
-#include <cstdio>
 
 #include "rt/heap/allocator.h"
 #include "rt/heap/heap.h"
@@ -44,10 +43,5 @@ int64_t shoal_string_length(Lane* /*lane*/, const Object* text) {
 
 Object* shoal_int_text(Lane* /*lane*/, int64_t number) { return makeString(std::to_string(number)); }
 Object* shoal_real_text(Lane* /*lane*/, double number) { return makeString(realText(number)); }
-
-void shoal_print(Lane* /*lane*/, const Object* text) {
-  const std::string line = std::string(textOf(text)) + '\n';
-  std::fwrite(line.data(), 1, line.size(), stderr);
-}
 
 }  // namespace shoal::rt

@@ -1,0 +1,116 @@
+#include "rt/methods/answers.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include "rt/population/particle.h"
+#include "rt/population/weights.h"
+
+namespace shoal::rt {
+namespace {
+
+constexpr size_t kCacheWords = size_t{2} << 20;
+constexpr size_t kWordsOfEntry = 32;
+
+uint64_t hashWord(uint64_t hash, Word word, bool isReference) {
+  return subkey(hash, isReference ? hashValue(word.object) : word.integer);
+}
+
+bool equalWords(Word left, Word right, bool isReference) {
+  return left.integer == right.integer || (isReference && equalValues(left.object, right.object));
+}
+
+// Copies of one query share a site, and so a hash; the address tells them apart.
+uint64_t keyOf(const Question& question, uint64_t hash) {
+  return hash ^ reinterpret_cast<uintptr_t>(question.query);
+}
+
+double logAdd(double a, double b) { return std::max(a, b) + std::log1p(std::exp(-std::abs(a - b))); }
+
+}  // namespace
+
+AnswerCollector::AnswerCollector(const Query& query)
+    : values_(shoal_array_new(2, query.words, query.references, ObjectKind::Array)), table_(8) {}
+
+uint32_t& AnswerCollector::slotFor(const Word* element) {
+  const Array* values = values_.array();
+  uint64_t hash = 0;
+  for (uint32_t i = 0; i < values->words; ++i) hash = hashWord(hash, element[i], i < values->references);
+  const auto equals = [&](const Word* known) {
+    for (uint32_t i = 0; i < values->words; ++i)
+      if (!equalWords(known[i], element[i], i < values->references)) return false;
+    return true;
+  };
+  for (;; ++hash)
+    if (uint32_t& slot = table_[hash & (table_.size() - 1)]; slot == 0 || equals(elementOf(values, slot - 1)))
+      return slot;
+}
+
+void AnswerCollector::add(const Array* value, double logWeight) {
+  const Word* element = elementOf(value, 0);
+  uint32_t& slot = slotFor(element);
+  if (slot != 0) {
+    logWeights_[slot - 1] = logAdd(logWeights_[slot - 1], logWeight);
+    return;
+  }
+  for (uint32_t i = 0; i < value->references; ++i) retain(element[i].object);
+  values_ = Handle(append(static_cast<Array*>(values_.take()), {element, value->words}));
+  logWeights_.push_back(logWeight);
+  slot = logWeights_.size();
+  if (2 * logWeights_.size() <= table_.size()) return;
+  table_.assign(4 * table_.size(), 0);
+  for (uint32_t index = 0; index < logWeights_.size(); ++index)
+    slotFor(elementOf(values_.array(), index)) = index + 1;
+}
+
+Answer AnswerCollector::finish() {
+  Array* logWeights = shoal_array_new(int64_t(logWeights_.size()), 1, 0, ObjectKind::Array);
+  for (const double logWeight : logWeights_) inlineWords(logWeights)[logWeights->used++].real = logWeight;
+  return {std::move(values_), Handle(logWeights), logSumExp(logWeights_)};
+}
+
+uint64_t Question::hash() const {
+  uint64_t hash = subkey(query->site, particles);
+  for (uint32_t i = 0; i < query->captures; ++i)
+    hash = hashWord(hash, captures[i], query->kinds[i] == Argument::Reference);
+  return hash;
+}
+
+bool AnswerCache::Entry::isVery(const Question& question) const {
+  return query == question.query && particles == question.particles &&
+         std::ranges::equal(captures, std::span(question.captures, captures.size()), {}, &Word::integer,
+                            &Word::integer);
+}
+
+bool AnswerCache::Entry::matches(const Question& question) const {
+  if (query != question.query || particles != question.particles) return false;
+  for (size_t i = 0; i < captures.size(); ++i)
+    if (!equalWords(captures[i], question.captures[i], query->kinds[i] == Argument::Reference)) return false;
+  return true;
+}
+
+const AnswerCache::Entry* AnswerCache::find(const Question& question, uint64_t hash) {
+  const auto found = entries_.find(keyOf(question, hash));
+  if (found == entries_.end() || !found->second.matches(question)) return nullptr;
+  return latest_ = &found->second;
+}
+
+const AnswerCache::Entry& AnswerCache::remember(const Question& question, uint64_t hash, Answer answer) {
+  const Query& query = *question.query;
+  Entry entry{&query, question.particles, {question.captures, question.captures + query.captures}};
+  size_t words = kWordsOfEntry + wordsIn(answer.values.get()) + wordsIn(answer.logWeights.get());
+  for (uint32_t i = 0; i < query.captures; ++i) {
+    if (query.kinds[i] != Argument::Reference) continue;
+    entry.held.push_back(Handle::share(question.captures[i].object));
+    words += wordsIn(question.captures[i].object);
+  }
+  entry.answer = std::move(answer);
+  if (words_ > kCacheWords) {
+    entries_.clear();
+    words_ = 0;
+  }
+  words_ += words;
+  return *(latest_ = &entries_.insert_or_assign(keyOf(question, hash), std::move(entry)).first->second);
+}
+
+}  // namespace shoal::rt

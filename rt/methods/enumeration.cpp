@@ -1,0 +1,48 @@
+// The method `enumerate`: every run of the model that survives is one draw, with its exact weight.
+#include <algorithm>
+#include <cmath>
+
+#include "rt/methods/odometer.h"
+#include "rt/methods/run.h"
+#include "rt/population/holdings.h"
+
+namespace shoal::rt {
+
+Outcome runEnumeration(Run& run, const Schema& schema) {
+  const Program& program = run.program();
+  std::vector<bool> isReference = schema.leaves(schema.result);
+  isReference.resize(program.results);
+
+  const auto holdings = std::make_shared<Holdings>();
+  Draws draws{.leaves = std::vector<Leaf>(program.results), .owner = holdings};
+  std::vector<Word> results(program.results);
+  int64_t death = 0;
+  const auto start = Workers::Clock::now();
+  enumerate(program, {&run, run.key(Run::Stream::Sweeps, 0)}, program.model, nullptr, results.data(),
+            [&](const Lane& particle) {
+              death = std::max(death, particle.death);
+              const bool alive = particle.logWeight != kDead;
+              if (alive) {
+                holdings->claim(2 * (results.size() + 1) * sizeof(Word));  // vectors grow by doubling
+                draws.weights.push_back(particle.logWeight);
+              }
+              for (size_t i = 0; i < results.size(); ++i) {
+                const Word word = std::exchange(results[i], {});
+                if (alive) draws.leaves[i].values.push_back(word);
+                if (alive && isReference[i]) holdings->hold({&word, 1});
+                if (isReference[i]) release(word.object);
+              }
+            });
+  if (draws.weights.empty()) raiseExtinction(death);
+
+  draws.logEvidence = logSumExp(draws.weights);
+  for (double& weight : draws.weights) weight = std::exp(weight - draws.logEvidence);
+  Outcome outcome{.method = Method::Enumerate,
+                  .particles = int64_t(draws.weights.size()),
+                  .logEvidence = draws.logEvidence,
+                  .seconds = std::chrono::duration<double>(Workers::Clock::now() - start).count()};
+  outcome.sweeps.push_back(std::move(draws));
+  return outcome;
+}
+
+}  // namespace shoal::rt

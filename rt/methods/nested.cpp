@@ -1,0 +1,108 @@
+// Nested `infer`: exact and SMC queries made by one particle, or by host code, on the thread that runs it.
+#include <algorithm>
+
+#include "rt/heap/errors.h"
+#include "rt/methods/odometer.h"
+#include "rt/methods/run.h"
+#include "rt/population/shapes.h"
+#include "support/format.h"
+
+namespace shoal::rt {
+namespace {
+
+constexpr size_t kMostIdlePopulations = 8;
+constexpr int64_t kDeepestNesting = 10'000;
+
+Origin originUnder(Lane* lane, uint64_t key) {
+  return {particleOf(lane).run, key, lane, lane->printing == lane->slot};
+}
+
+uint64_t drawKey(Lane* lane) { return mix(lane->random += kDrawStride); }
+
+Answer solveExactly(Lane* lane, const Question& question, uint64_t key) {
+  AnswerCollector collector(*question.query);
+  Word result{};
+  enumerate(particleOf(lane).run->program(), originUnder(lane, key), question.query->body, question.captures,
+            &result, [&](const Lane& particle) {
+              const Handle value(std::exchange(result, {}).object);
+              if (particle.logWeight != kDead) collector.add(value.array(), particle.logWeight);
+            });
+  return collector.finish();
+}
+
+std::unique_ptr<Population> takePopulation(Run& run, uint32_t particles) {
+  auto& idle = run.nesting().idlePopulations;
+  const auto found = std::ranges::find(idle, particles, &Population::particles);
+  if (found == idle.end()) return std::make_unique<Population>(run.program(), particles);
+  std::unique_ptr<Population> population = std::move(*found);
+  idle.erase(found);
+  return population;
+}
+
+Answer solveBySmc(Lane* lane, const Question& question, uint64_t key) {
+  Run& run = *particleOf(lane).run;
+  std::unique_ptr<Population> population = takePopulation(run, question.particles);
+  AnswerCollector collector(*question.query);
+  population->sweep({originUnder(lane, key)}, question.query->body, question.captures, 1,
+                    [&](std::span<Object* const> results) {
+                      Object* result = results[0];
+                      for (uint32_t slot = 0; slot < population->distinctParticles(); ++slot) {
+                        const double logShare = population->logShare(slot);
+                        if (logShare == kDead) continue;
+                        const Handle value = result->kind == ObjectKind::Column
+                                                 ? Handle::share(wordAt(result, slot).object)
+                                                 : Handle(arrayAt(asArray(result), slot));
+                        collector.add(value.array(), population->logEvidence() + logShare);
+                      }
+                    });
+  auto& idle = run.nesting().idlePopulations;
+  if (idle.size() == kMostIdlePopulations) idle.erase(idle.begin());
+  idle.push_back(std::move(population));
+  return collector.finish();
+}
+
+// An answer that is reused takes its key from the question, so it does not matter who asked first.
+void ask(Lane* lane, const Question& question, bool reusable,
+         Answer (*solve)(Lane*, const Question&, uint64_t), Word* results) {
+  const Query& query = *question.query;
+  if (lane->depth >= kDeepestNesting || static_cast<const char*>(__builtin_frame_address(0)) < stackLimit())
+    shoal_stack_exhausted(lane, query.site);
+  if (query.site != 0) lane->site = query.site;
+  Run& run = *particleOf(lane).run;
+  Answer answer =
+      reusable && !(query.flags & kCallsOuter)
+          ? run.nesting().answers.answer(
+                question,
+                [&](uint64_t hash) { return solve(lane, question, run.key(Run::Stream::Queries, hash)); })
+          : solve(lane, question, drawKey(lane));
+  results[0].object = answer.values.take();
+  results[1].object = answer.logWeights.take();
+  results[2].real = answer.logEvidence;
+}
+
+}  // namespace
+
+void shoal_infer_exact(Lane* lane, const Query* query, const Word* captures, Word* results) {
+  ask(lane, {query, 0, captures}, true, solveExactly, results);
+}
+
+void shoal_infer_smc(Lane* lane, const Query* query, int64_t particles, const Word* captures, Word* results) {
+  if (particles < 1 || particles > kMostParticles)
+    raiseAt(lane, query->site,
+            format("`infer` needs from 1 to {} particles, not {}", kMostParticles, particles));
+  ask(lane, {query, particles, captures}, query->flags & kUniformInputs, solveBySmc, results);
+}
+
+void shoal_call_outer(Lane* lane, int64_t site, int64_t depth, Entry entry, const Word* arguments,
+                      Word* results) {
+  if (depth > lane->depth)
+    raiseAt(lane, site, "a memory made inside an `infer` was used outside it",
+            "call `mem` before the `infer`, or return the values that it gave");
+  Lane* owner = lane;
+  while (owner->depth > depth) owner = owner->outer;
+  entry(owner, arguments, results);
+  if (owner->logWeight != kDead) return;
+  for (; lane != owner; lane = lane->outer) lane->logWeight = kDead;
+}
+
+}  // namespace shoal::rt

@@ -1,0 +1,44 @@
+// What every particle of one run shares: its program and seed, and for each thread the state of nested
+// queries.
+#pragma once
+
+#include <memory>
+#include <vector>
+
+#include "rt/inference.h"
+#include "rt/methods/answers.h"
+#include "rt/population/population.h"
+
+namespace shoal::rt {
+
+class Run {
+ public:
+  struct alignas(kCacheLine) Nesting {
+    AnswerCache answers;
+    std::vector<std::unique_ptr<Population>> idlePopulations;
+  };
+
+  // The keys under the seed.
+  enum class Stream : uint8_t { Constants, Sweeps, Queries };
+
+  Run(const Program& program, uint64_t seed, int threads)
+      : program_(program), seed_(seed), nesting_(threads) {}
+
+  const Program& program() const { return program_; }
+  int threads() const { return int(nesting_.size()); }
+  uint64_t key(Stream stream, uint64_t index) const { return subkey(subkey(seed_, uint64_t(stream)), index); }
+  Nesting& nesting() { return nesting_[Workers::currentThread()]; }
+
+ private:
+  const Program& program_;
+  uint64_t seed_;
+  std::vector<Nesting> nesting_;
+};
+
+// The drivers of the methods. The program's constants have been computed.
+Outcome runSweeps(Run& run, const Schema& schema, const Settings& settings, const Observers& observers);
+Outcome runEnumeration(Run& run, const Schema& schema);
+
+[[noreturn]] void raiseExtinction(int64_t site);
+
+}  // namespace shoal::rt

@@ -1,0 +1,47 @@
+// The storage of dense columns. The buffer given back last is taken first, while it is still in the cache.
+#pragma once
+
+#include <vector>
+
+#include "rt/abi.h"
+#include "rt/heap/memory.h"
+
+namespace shoal::rt {
+
+class BufferPool {
+ public:
+  explicit BufferPool(size_t words) : words_(words) {}
+
+  // For a queued step to write. Steps earlier in the queue may still use it, each before its block is
+  // written.
+  Word* take() { return givenBack_.empty() ? takeIdle() : pop(givenBack_); }
+  // One that no queued step uses.
+  Word* takeIdle() { return idle_.empty() ? all_.emplace_back(words_).data() : pop(idle_); }
+
+  void giveBack(Word* buffer) { givenBack_.push_back(buffer); }
+  // For one that a queued step reads across blocks.
+  void retire(Word* buffer) { retired_.push_back(buffer); }
+
+  // The queue has run.
+  void settle() {
+    for (auto* buffers : {&retired_, &givenBack_}) {
+      idle_.insert(idle_.end(), buffers->begin(), buffers->end());
+      buffers->clear();
+    }
+  }
+
+  size_t bytesInUse() const { return (all_.size() - idle_.size()) * words_ * sizeof(Word); }
+
+ private:
+  static Word* pop(std::vector<Word*>& buffers) {
+    Word* buffer = buffers.back();
+    buffers.pop_back();
+    return buffer;
+  }
+
+  size_t words_;
+  std::vector<Buffer<Word>> all_;
+  std::vector<Word*> idle_, givenBack_, retired_;
+};
+
+}  // namespace shoal::rt

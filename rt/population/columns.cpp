@@ -1,0 +1,184 @@
+#include "rt/population/columns.h"
+
+#include <algorithm>
+
+namespace shoal::rt {
+namespace {
+
+using Form = StoredColumn::Form;
+
+constexpr int64_t kNever = -1;
+
+}  // namespace
+
+Columns::Columns(Blocks blocks, Queue& queue)
+    : blocks_(blocks), queue_(queue), pool_(padded(blocks.particles())), history_(blocks.particles()) {}
+
+StoredColumn* Columns::make(Form form, bool holdsReferences) {
+  if (unused_.empty()) {
+    StoredColumn& fresh = all_.emplace_back();
+    fresh.kind = ObjectKind::Column;
+    fresh.owner = this;
+    fresh.dispose = [](ManagedColumn* column) { asColumn(column)->owner->dispose(asColumn(column)); };
+    unused_.push_back(&fresh);
+  }
+  Word* data = form == Form::Splat ? nullptr : pool_.take();
+  StoredColumn* column = unused_.back();
+  unused_.pop_back();
+  column->count = 1;
+  column->data = data;
+  column->generation = data ? generation() : kNever;
+  column->form = form;
+  column->holdsReferences = holdsReferences;
+  column->lastRead = kNever;
+  return column;
+}
+
+StoredColumn* Columns::splat(Word value, bool isReference) {
+  StoredColumn* column = make(Form::Splat, isReference);
+  column->value = value;
+  if (isReference) retain(value.object);
+  return column;
+}
+
+StoredColumn* Columns::numbers() {
+  StoredColumn* column = make(Form::Numbers, false);
+  history_.add(column);
+  return column;
+}
+
+StoredColumn* Columns::zeros(bool areReferences) {
+  StoredColumn* column = make(Form::Eager, areReferences);
+  enlist(eager_, column);
+  queue_.push(Queue::Fill{column->data, {}});
+  return column;
+}
+
+StoredColumn* Columns::clone(StoredColumn* references) {
+  const Word* from = read(references);
+  StoredColumn* column = make(Form::Eager, true);
+  enlist(eager_, column);
+  queue_.push(Queue::Clone{from, column->data});
+  return column;
+}
+
+void Columns::dispose(StoredColumn* column) {
+  if (column->form == Form::Numbers) {
+    history_.remove(column);
+  } else if (column->form == Form::Eager) {
+    delist(eager_, column);
+    if (column->holdsReferences) queue_.push(Queue::Release{column->data});
+  } else if (column->holdsReferences) {
+    Handle value(column->value.object);
+    if (column->data) retiredValues_.push_back(std::move(value));
+  }
+  if (column->data) {
+    pool_.giveBack(column->data);
+  } else if (column->form == Form::Numbers) {
+    retireStorage(column);
+  }
+  column->form = Form::Unused;
+  unused_.push_back(column);
+}
+
+void Columns::retireStorage(StoredColumn* column) {
+  if (column->data) {
+    pool_.retire(column->data);
+  } else {
+    retiredWords_.push_back(std::move(column->pruned));
+  }
+}
+
+void Columns::moveToPresent(StoredColumn* column, Word* data) {
+  retireStorage(column);
+  history_.remove(column);
+  history_.add(column);
+  column->data = data;
+}
+
+void Columns::prepare(StoredColumn* column) {
+  if (column->generation == generation()) return;
+  if (column->form == Form::Numbers) {
+    Word* data = pool_.take();
+    queue_.push(Queue::Gather{runsOf(*column), column->stored(), data});
+    moveToPresent(column, data);
+  } else if (!column->data) {
+    column->data = pool_.take();
+    queue_.push(Queue::Fill{column->data, column->value});
+  }
+  column->generation = generation();
+}
+
+Word* Columns::read(StoredColumn* column) {
+  // A pruned column is expanded for good only when a second generation reads it. So a pass over a whole path
+  // leaves the path small, and a column that every step reads is one gather away.
+  if (column->form == Form::Numbers && !column->data &&
+      (column->lastRead == kNever || column->lastRead == generation())) {
+    column->lastRead = generation();
+    Word* data = temporaries_.emplace_back(pool_.take());
+    queue_.push(Queue::Gather{runsOf(*column), column->stored(), data});
+    return data;
+  }
+  prepare(column);
+  return column->data;
+}
+
+void Columns::endReading() {
+  for (Word* data : temporaries_) pool_.giveBack(data);
+  temporaries_.clear();
+}
+
+const Word* Columns::refresh(StoredColumn* column) {
+  if (__atomic_load_n(&column->generation, __ATOMIC_ACQUIRE) == generation()) return column->data;
+  const std::lock_guard lock(refreshing_);
+  if (column->generation == generation()) return column->data;
+  if (column->form == Form::Numbers) {
+    Word* data = pool_.takeIdle();
+    const Runs runs = runsOf(*column);
+    for (size_t block = 0; block < blocks_.count(); ++block)
+      Ancestors(blocks_[block]).gather(runs, column->stored(), data);
+    moveToPresent(column, data);
+  } else if (!column->data) {
+    column->data = pool_.takeIdle();
+    std::fill_n(column->data, padded(blocks_.particles()), column->value);
+  }
+  __atomic_store_n(&column->generation, generation(), __ATOMIC_RELEASE);
+  return column->data;
+}
+
+uint32_t* Columns::advance(Workers& workers) { return history_.advance(pool_, workers); }
+
+// This cannot wait for a column to be read, since a count of one would hide a particle's siblings.
+void Columns::countOffspring(Block parents, const uint32_t* firstChild, uint32_t end) const {
+  for (const StoredColumn* column : eager_) {
+    if (!column->holdsReferences) continue;
+    const Word* words = column->data;
+    for (uint32_t i = parents.begin; i < parents.end; ++i) {
+      const uint32_t offspring = (i + 1 < parents.end ? firstChild[i + 1] : end) - firstChild[i];
+      if (offspring == 0) release(words[i].object);
+      if (offspring > 1) retain(words[i].object, offspring - 1);
+    }
+  }
+}
+
+void Columns::permute(Runs runs) {
+  for (StoredColumn* column : eager_) {
+    Word* data = pool_.take();
+    queue_.push(Queue::Gather{runs, column->data, data});
+    pool_.retire(std::exchange(column->data, data));
+    column->generation = generation();
+  }
+}
+
+void Columns::settle() {
+  pool_.settle();
+  retiredWords_.clear();
+  retiredValues_.clear();
+}
+
+void Columns::reclaimAll() {
+  for (StoredColumn& column : all_)
+    if (column.form != Form::Unused) dispose(&column);
+}
+
+}  // namespace shoal::rt

@@ -1,0 +1,59 @@
+#include "rt/population/queue.h"
+
+#include <algorithm>
+
+#include "rt/heap/errors.h"
+
+namespace shoal::rt {
+namespace {
+
+struct Runner {
+  Particle& lane;
+  Block block;
+  const Word* arguments;
+  Ancestors& ancestors;
+  Findings findings;
+
+  void operator()(const Queue::Launch& launch) {
+    lane.site = launch.site;
+    lane.death = 0;
+    launch.kernel->run(&lane, arguments + launch.firstArgument, block.begin, block.end);
+    if (lane.death != 0) findings.lastDeath = {launch.number, lane.death};
+  }
+
+  void operator()(const Queue::Fill& fill) const {
+    std::fill_n(&fill.to[block.begin].integer, block.paddedSize(), int64_t{fill.value.integer});
+  }
+
+  void operator()(const Queue::Gather& gather) { ancestors.gather(gather.runs, gather.from, gather.to); }
+  void operator()(const Queue::Split& split) { ancestors.split(split.runs, split.splitting); }
+
+  void operator()(const Queue::Clone& clone) const {
+    std::copy_n(clone.from + block.begin, block.paddedSize(), clone.to + block.begin);
+    for (const Word& word : std::span(clone.to + block.begin, block.size())) retain(word.object);
+  }
+
+  void operator()(const Queue::Release& step) const {
+    for (const Word& word : std::span(step.references + block.begin, block.size())) release(word.object);
+  }
+
+  void operator()(const Queue::Any& any) {
+    for (uint32_t i = block.begin; i < block.end && !findings.any; ++i)
+      findings.any = lane.logWeights[i] != kDead && any.flags[i].integer != 0;
+  }
+};
+
+}  // namespace
+
+Findings Queue::run(Particle& lane, Block block) const {
+  Ancestors ancestors(block);
+  Runner runner{lane, block, arguments_.data(), ancestors};
+  try {
+    for (const Step& step : steps_) std::visit(runner, step);
+  } catch (...) {
+    rethrowAt(&lane);
+  }
+  return runner.findings;
+}
+
+}  // namespace shoal::rt

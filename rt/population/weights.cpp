@@ -1,0 +1,171 @@
+#include "rt/population/weights.h"
+
+#include <bit>
+#include <cmath>
+#include <numbers>
+
+#include "rt/population/particle.h"
+#include "rt/population/vectors.h"
+
+namespace shoal::rt {
+namespace {
+
+// Adding this to a smaller number rounds it, and leaves the integer in the low bits.
+constexpr double kRounder = 0x1.8p52;
+// A relative log weight below this counts as zero. Even its square is no subnormal, which would be slow.
+constexpr double kNegligible = -300;
+
+// For x <= 0, to a relative error of 1e-14, by Taylor's series on the remainder modulo log 2.
+template <int kWidth>
+SHOAL_INLINE Vector<double, kWidth> clampedExp(const Vector<double, kWidth>& x) {
+  using Reals = Vector<double, kWidth>;
+  using Bits = Vector<uint64_t, kWidth>;
+  const Reals rounded = x * std::numbers::log2e + kRounder;
+  const Reals r = x - (rounded - kRounder) * std::numbers::ln2;
+  const Reals r2 = r * r, r4 = r2 * r2;
+  const Reals low = (r + 1) + r2 * (r * (1. / 6) + 1. / 2);
+  const Reals middle = (r * (1. / 120) + 1. / 24) + r2 * (r * (1. / 5040) + 1. / 720);
+  const Reals high = (r * (1. / 362880) + 1. / 40320) + r2 * (r * (1. / 39916800) + 1. / 3628800);
+  const Reals series = low + r4 * (middle + r4 * high);
+  const Bits scaled = __builtin_bit_cast(Bits, series) + (__builtin_bit_cast(Bits, rounded) << 52);
+  return __builtin_bit_cast(Reals, scaled & __builtin_bit_cast(Bits, x > kNegligible));
+}
+
+struct Greatest {
+  template <int kWidth>
+  SHOAL_INLINE static double run(const double* logs, uint32_t count) {
+    constexpr int kSpan = 4 * kWidth;
+    Vector<double, kSpan> greatest = kDead;
+    for (uint32_t i = 0; i < count; i += kSpan) {
+      const auto next = loadVector<kSpan>(logs + i);
+      greatest = greatest > next ? greatest : next;
+    }
+    double result = kDead;
+    for (int lane = 0; lane < kSpan; ++lane) result = std::max(result, double{greatest[lane]});
+    return result;
+  }
+};
+
+struct Exponentiate {
+  template <int kWidth>
+  SHOAL_INLINE static std::pair<double, double> run(const double* logs, uint32_t count, double greatest,
+                                                    double* relative) {
+    Vector<double, kWidth> sums = 0, squares = 0;
+    for (uint32_t i = 0; i < count; i += kWidth) {
+      const auto weights = clampedExp<kWidth>(loadVector<kWidth>(logs + i) - greatest);
+      storeVector(relative + i, weights);
+      sums += weights;
+      squares += weights * weights;
+    }
+    std::pair<double, double> totals;
+    for (int lane = 0; lane < kWidth; ++lane) {
+      totals.first += sums[lane];
+      totals.second += squares[lane];
+    }
+    return totals;
+  }
+};
+
+// Running sums in fixed point, which unlike those of reals can be regrouped and stay exactly monotone.
+struct Accumulate {
+  template <int kWidth>
+  SHOAL_INLINE static void run(const double* weights, uint32_t count, double scale, uint64_t start,
+                               int fraction, uint32_t end, uint32_t* firstChild) {
+    using Sums = Vector<uint64_t, 4>;
+    using Indices = Vector<uint32_t, 4>;
+    Sums before = start;
+    for (uint32_t i = 0; i < count; i += 4) {
+      const Sums own = __builtin_bit_cast(Sums, loadVector<4>(weights + i) * scale + kRounder) -
+                       std::bit_cast<uint64_t>(kRounder);
+      Sums sums = own + __builtin_shufflevector(own, Sums{}, 4, 0, 4, 2);
+      sums += __builtin_shufflevector(sums, Sums{}, 4, 4, 1, 1);
+      const Indices first = __builtin_convertvector((before + sums - own) >> fraction, Indices);
+      storeVector(firstChild + i, __builtin_elementwise_min(first, Indices(end)));
+      before += sums.wwww;
+    }
+  }
+};
+
+}  // namespace
+
+double logSumExp(std::span<const double> logs) {
+  if (logs.empty()) return kDead;
+  const double greatest = std::ranges::max(logs);
+  double total = 0;
+  for (const double log : logs) total += std::exp(log - greatest);
+  return greatest + std::log(total);
+}
+
+Weights::Weights(Blocks blocks)
+    : blocks_(blocks), logs_(padded(blocks.particles())), relative_(logs_.size()), sums_(blocks.count()) {
+  std::fill(logs_.begin() + blocks.particles(), logs_.end(), kDead);
+}
+
+void Weights::reset(Block block) { std::fill_n(&logs_[block.begin], block.size(), 0.0); }
+
+void Weights::findGreatest(size_t block) {
+  sums_[block].greatest =
+      Vectorised<Greatest>::call(&logs_[blocks_[block].begin], blocks_[block].paddedSize());
+}
+
+void Weights::sum(size_t block) {
+  findGreatest(block);
+  Sums& sums = sums_[block];
+  const Block range = blocks_[block];
+  const auto totals =
+      Vectorised<Exponentiate>::call(&logs_[range.begin], range.paddedSize(),
+                                     sums.greatest == kDead ? 0 : sums.greatest, &relative_[range.begin]);
+  sums.sum = totals.first;
+  sums.squares = totals.second;
+}
+
+bool Weights::allDead() const {
+  return std::ranges::all_of(sums_, [](const Sums& sums) { return sums.greatest == kDead; });
+}
+
+void Weights::combine() {
+  const double greatest = std::ranges::max(sums_, {}, &Sums::greatest).greatest;
+  double squares = 0;
+  total_ = 0;
+  for (Sums& sums : sums_) {
+    sums.scale = sums.greatest - greatest > kNegligible ? std::exp(sums.greatest - greatest) : 0;
+    sums.before = total_;
+    total_ += sums.sum * sums.scale;
+    squares += sums.squares * sums.scale * sums.scale;
+  }
+  logMean_ = greatest + std::log(total_ / blocks_.particles());
+  ess_ = total_ * total_ / squares;
+}
+
+std::vector<double> Weights::normalised() const {
+  std::vector<double> weights(blocks_.particles());
+  for (size_t block = 0; block < sums_.size(); ++block) {
+    const double scale = sums_[block].scale / total_;
+    for (uint32_t i = blocks_[block].begin, end = blocks_[block].end; i < end; ++i)
+      weights[i] = relative_[i] * scale;
+  }
+  return weights;
+}
+
+// Where a block's children start, as a real number.
+double Weights::position(size_t block, double offset) const {
+  const double count = blocks_.particles();
+  if (block == sums_.size() || sums_[block].before == total_) return count;
+  return std::min(count, sums_[block].before / total_ * count + offset);
+}
+
+uint32_t Weights::placeOffspring(size_t block, double offset, uint32_t* firstChild) const {
+  const Block range = blocks_[block];
+  const int fraction = 50 - std::bit_width(blocks_.particles());
+  const double unit = double(uint64_t{1} << fraction);
+  const auto end = uint32_t(position(block + 1, offset));
+  Vectorised<Accumulate>::call(
+      &relative_[range.begin], range.paddedSize(), sums_[block].scale / total_ * blocks_.particles() * unit,
+      uint64_t(position(block, offset) * unit), fraction, end, firstChild + range.begin);
+  // Whatever rounding leaves over goes to the last living particle, and never to a dead one after it.
+  for (uint32_t i = range.begin + range.paddedSize(); i-- > range.begin && relative_[i] == 0;)
+    firstChild[i] = end;
+  return end;
+}
+
+}  // namespace shoal::rt
