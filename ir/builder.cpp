@@ -53,4 +53,32 @@ Op* Builder::loop(const Values& initial, const Types& results) {
   return op;
 }
 
+void Builder::when(Value* condition, const std::function<void(Builder&)>& fill) {
+  Op* test = branch(condition, {});
+  Builder arm = inside(test);
+  fill(arm);
+  if (!arm.ended()) arm.exit(test);
+  inside(test, 1).exit(test);
+}
+
+void Builder::forEachCase(Value* object, const std::vector<int64_t>& cases,
+                          const std::function<void(Builder&, int64_t, Values)>& fill) {
+  if (cases.empty()) add(Code::Unreachable);
+  Value* tag = cases.size() > 1 ? value(Code::Tag, {object}, module.intType()) : nullptr;
+  for (const int64_t index : cases) {
+    const auto unpack = [&](Builder& arm) {
+      Op* fields = arm.add(Code::Fields, {object}, object->type->cases[index].fields);
+      fields->integer = index;
+      fill(arm, index, fields->results);
+    };
+    if (index == cases.back()) return unpack(*this);
+    when(apply(Code::Eq, {tag, integer(index)}), unpack);
+  }
+}
+
+void takeResults(Op* op, const Values& results) {
+  op->results = results;
+  for (Value* result : results) result->def = op;
+}
+
 }  // namespace shoal::ir

@@ -1,6 +1,7 @@
 // Appends operations to a region.
 #pragma once
 
+#include <functional>
 #include <stdexcept>
 #include <utility>
 
@@ -33,6 +34,11 @@ class Builder {
   Op* block(const Types& results);
   Op* loop(const Values& initial, const Types& results);
   void exit(Op* target, Values values = {}) { add(Code::Exit, std::move(values))->target = target; }
+  // Runs what `fill` emits if `condition` holds. It may end its region.
+  void when(Value* condition, const std::function<void(Builder&)>& fill);
+  // Ends the region with a choice among these cases of a sum, given their fields. `fill` must end its region.
+  void forEachCase(Value* object, const std::vector<int64_t>& cases,
+                   const std::function<void(Builder&, int64_t, Values)>& fill);
 
   Builder inside(Op* op, size_t region = 0) const { return {module, op->regions[region], where}; }
   Region& region() const { return *region_; }
@@ -45,5 +51,8 @@ class Builder {
  private:
   Region* region_;
 };
+
+// Makes `op` the definition of values that another operation used to define.
+void takeResults(Op* op, const Values& results);
 
 }  // namespace shoal::ir

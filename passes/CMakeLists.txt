@@ -1,0 +1,1 @@
+shoal_library(shoal_passes shoal_ir)

@@ -1,0 +1,175 @@
+#include "passes/checkpoint.h"
+
+#include <algorithm>
+#include <map>
+#include <set>
+#include <utility>
+
+#include "ir/builder.h"
+#include "ir/structure.h"
+#include "passes/placement.h"
+
+namespace shoal::passes {
+
+using namespace ir;
+
+namespace {
+
+constexpr int64_t kFewTrips = 4;
+
+// A loop whose length the data sets is taken to be a time series.
+bool walksData(const Op& loop) {
+  const std::optional<CountedLoop> counted = asCounted(loop);
+  return counted && isUniform(counted->from) && isUniform(counted->bound) &&
+         constantOf(counted->bound).value_or(INT64_MAX) > kFewTrips;
+}
+
+// Under varying control each particle stops after its own k-th group of observations. That pays in a cycle
+// that draws and observes, unless an outer cycle already brings the particles to a common checkpoint: the
+// hidden lineages of one branch of a tree are better judged together.
+class VaryingPlacer {
+ public:
+  struct Context {
+    bool repeated = false;   // inside a cycle that has checkpoints
+    bool active = false;     // the innermost cycle gets them
+    bool recursing = false;  // and is a recursion
+    auto operator<=>(const Context&) const = default;
+  };
+
+  VaryingPlacer(Module& module, const Effects& effects) : module_(module), effects_(effects) {}
+
+  // Returns whether there are checkpoints in it now. `whole` says that one could only go after it.
+  bool place(Op* op, Context context, bool& whole) {
+    const bool draws = effects_.of(*op) & kDraws;
+    whole = true;
+    if (op->code == Code::Loop) {
+      whole = !draws || (context.repeated && !walksData(*op));
+      context = {true, !whole};
+    } else if (op->code == Code::Call && op->callee->recursive) {
+      whole = !context.recursing && (!draws || context.repeated);
+      context = {true, !whole, !whole};
+    } else if (op->code == Code::Call || !op->regions.empty()) {
+      whole = false;
+    }
+    bool placed = op->code == Code::Call && place(op->callee, context);
+    for (Region& region : op->regions) placed |= place(region, context);
+    return placed;
+  }
+
+ private:
+  bool place(Function* function, Context context) {
+    const auto [known, isNew] = placed_.try_emplace({function, context}, false);
+    if (isNew) known->second = place(function->body, context);
+    return known->second;
+  }
+
+  bool place(Region& region, Context context) {
+    bool placed = false;
+    // A recursive call may come back to this region and add to it, so it is searched afresh for each
+    // operation.
+    for (Op* op : Ops(region.ops)) {
+      if (!(effects_.of(*op) & kWeighs) || (op->code == Code::Weigh && op->integer)) continue;
+      bool whole = false;
+      placed |= place(op, context, whole);
+      if (!whole || !context.active) continue;
+      placed = true;
+      const auto after = std::ranges::find(region.ops, op) + 1;
+      const auto next = std::find_if(after, region.ops.end(), [&](const Op* later) {
+        return effects_.of(*later) & (kDraws | kWeighs | kSuspends);
+      });
+      if (next == region.ops.end() || ((*next)->code != Code::Weigh && (*next)->code != Code::Checkpoint))
+        region.ops.insert(after, module_.newOp(Code::Checkpoint, op->where, {}, {}));
+    }
+    return placed;
+  }
+
+  Module& module_;
+  const Effects& effects_;
+  std::map<std::pair<const Function*, Context>, bool> placed_;
+};
+
+class UniformPlacer {
+ public:
+  explicit UniformPlacer(Module& module) : module_(module), effects_(module), varying_(module, effects_) {}
+
+  void run() {
+    for (const Function* function : module_.functions)
+      if (function->role == Function::Role::Host) findRepeated(function->body, function->recursive);
+    for (Function* function : module_.functions) {
+      if (function->role != Function::Role::Host) continue;
+      // A caller has placed the checkpoint before a function that only draws.
+      const bool weighed = function != module_.model && effects_.of(function) & (kWeighs | kSuspends);
+      observation_ = {};
+      place(function->body, weighed, function->recursive || repeated_.contains(function));
+    }
+  }
+
+ private:
+  void findRepeated(const Region& region, bool repeated) {
+    for (const Op* op : region.ops) {
+      if (repeated && op->code == Code::Call && repeated_.insert(op->callee).second)
+        findRepeated(op->callee->body, true);
+      for (const Region& nested : op->regions) findRepeated(nested, repeated || op->code == Code::Loop);
+    }
+  }
+
+  void noteObservations(Op* op) {
+    walk(op, [&](const Op* nested) {
+      if (nested->code == Code::Weigh && nested->where) observation_ = nested->where;
+    });
+  }
+
+  Op* resumable(Op* op) {
+    Region holder;
+    Builder builder(module_, holder, op->where);
+    Op* block = builder.block(typesOf(op->results));
+    block->integer = kResumable;
+    block->divergent = true;
+    const Values inner = block->results;
+    takeResults(block, op->results);
+    takeResults(op, inner);
+    block->regions[0].ops.push_back(op);
+    builder.inside(block).exit(block, inner);
+    return block;
+  }
+
+  // `weighed` says that weight may have been added since the last checkpoint.
+  void place(Region& region, bool weighed, bool repeated) {
+    // The checkpoint goes as early as it can, so that what prepares the draw is not resampled too.
+    size_t earliest = 0;
+    for (Op* op : std::exchange(region.ops, {})) {
+      const uint32_t traits = effects_.of(*op);
+      const bool inKernel = needsKernel(*op, effects_);
+      const bool weighs = traits & kWeighs;
+      const bool placesItsOwn =
+          !inKernel && traits & (kWeighs | kSuspends) && (!op->regions.empty() || op->code == Code::Call);
+      if (weighed && traits & kDraws && !placesItsOwn) {
+        region.ops.insert(region.ops.begin() + ptrdiff_t(earliest),
+                          module_.newOp(Code::Checkpoint, observation_ ? observation_ : op->where, {}, {}));
+        weighed = false;
+      }
+      const bool isLoop = op->code == Code::Loop;
+      if (isLoop) noteObservations(op);
+      if (placesItsOwn)
+        for (Region& nested : op->regions) place(nested, weighed || (isLoop && weighs), repeated || isLoop);
+      noteObservations(op);
+      bool whole = false;
+      const bool placed = inKernel && weighs && varying_.place(op, {repeated}, whole);
+      region.ops.push_back(placed || (inKernel && traits & kSuspends) ? resumable(op) : op);
+      weighed = weighs || (weighed && op->code != Code::Checkpoint);
+      if (traits & (kWeighs | kSuspends) || !escapesOf(op).empty()) earliest = region.ops.size();
+    }
+  }
+
+  Module& module_;
+  const Effects effects_;
+  VaryingPlacer varying_;
+  std::set<const Function*> repeated_;
+  Location observation_;  // the latest, by which a checkpoint is named
+};
+
+}  // namespace
+
+void placeCheckpoints(Module& module) { UniformPlacer(module).run(); }
+
+}  // namespace shoal::passes

@@ -1,0 +1,88 @@
+#include "passes/pipeline.h"
+
+#include <algorithm>
+#include <array>
+#include <cstdlib>
+
+#include "ir/verify.h"
+#include "passes/checkpoint.h"
+#include "passes/constants.h"
+#include "passes/cps.h"
+#include "passes/dispatch.h"
+#include "passes/expand.h"
+#include "passes/kernels.h"
+#include "passes/ownership.h"
+#include "passes/simplify.h"
+#include "passes/specialize.h"
+#include "passes/vectorize.h"
+#include "passes/widen.h"
+
+namespace shoal::passes {
+namespace {
+
+using ir::Module;
+
+struct Pass {
+  std::string_view name;
+  void (*run)(Module&, const Variant&);
+};
+
+template <void (*Run)(Module&)>
+void always(Module& module, const Variant& /*variant*/) {
+  Run(module);
+}
+
+constexpr std::array kPasses{
+    Pass{"simplify", always<simplify>},
+    Pass{"expand",
+         [](Module& module, const Variant& variant) {
+           expandDistributions(module, variant.form);
+           simplify(module);
+         }},
+    Pass{"dispatch",
+         [](Module& module, const Variant&) {
+           if (lowerDispatch(module)) simplify(module);
+         }},
+    Pass{"constants", always<hoistConstantArrays>},
+    Pass{"specialize", [](Module& module, const Variant& variant) { specialize(module, variant.form); }},
+    Pass{"checkpoint", always<placeCheckpoints>},
+    Pass{"cps",
+         [](Module& module, const Variant& variant) {
+           if (!convertToContinuations(module)) return;
+           simplify(module);
+           specialize(module, variant.form);
+         }},
+    Pass{"widen", always<insertWidening>},
+    Pass{"kernels", always<splitKernels>},
+    Pass{"ownership", always<countReferences>},
+    Pass{"vectorize",
+         [](Module& module, const Variant& variant) {
+           if (variant.vectorize) markVectorFunctions(module);
+         }},
+};
+
+}  // namespace
+
+std::vector<std::string_view> passNames() {
+  std::vector<std::string_view> names(kPasses.size());
+  std::ranges::transform(kPasses, names.begin(), &Pass::name);
+  return names;
+}
+
+void runPipeline(Module& module, const Variant& variant, std::string_view last) {
+  const bool verifies = std::getenv("SHOAL_VERIFY") != nullptr;
+  if (verifies) ir::verify(module);
+  for (const Pass& pass : kPasses) {
+    pass.run(module, variant);
+    if (verifies) ir::verify(module);
+    if (pass.name == last) return;
+  }
+}
+
+bool runPass(Module& module, const Variant& variant, std::string_view name) {
+  const auto* pass = std::ranges::find(kPasses, name, &Pass::name);
+  if (pass != kPasses.end()) pass->run(module, variant);
+  return pass != kPasses.end();
+}
+
+}  // namespace shoal::passes

@@ -1,0 +1,93 @@
+#include "passes/simplify/emitter.h"
+
+#include <bit>
+#include <utility>
+
+#include "ir/effects.h"
+#include "passes/simplify/fold.h"
+
+namespace shoal::passes {
+
+using namespace ir;
+
+namespace {
+
+// Whether a second evaluation can reuse the first. A global is left alone, since `init` sets it after reading
+// it.
+bool isRepeatable(const Op& op) {
+  return !op.results.empty() && !op.callee && op.code != Code::Invoke &&
+         (ownTraits(op) & ~(kMath | kRaises | kReads)) == 0;
+}
+
+}  // namespace
+
+Emitter::Scope::Scope(Emitter& emitter, Region& region)
+    : emitter_(emitter),
+      outer_(std::exchange(emitter.region_, &region)),
+      available_(emitter.availableLog_.size()),
+      facts_(emitter.factLog_.size()) {}
+
+Emitter::Scope::~Scope() {
+  emitter_.region_ = outer_;
+  for (auto& log = emitter_.availableLog_; log.size() > available_; log.pop_back())
+    emitter_.available_.erase(log.back());
+  for (auto& log = emitter_.factLog_; log.size() > facts_; log.pop_back()) emitter_.facts_.erase(log.back());
+}
+
+size_t Emitter::Hash::operator()(const Op* op) const {
+  size_t hash = size_t(op->code) + 131 * size_t(op->integer) + std::hash<double>{}(op->real);
+  if (!op->text.empty()) hash += std::hash<std::string>{}(op->text);
+  for (const Value* operand : op->operands) hash = hash * 1000003 + operand->id;
+  return hash;
+}
+
+bool Emitter::Same::operator()(const Op* left, const Op* right) const {
+  return left->code == right->code && left->integer == right->integer && left->operands == right->operands &&
+         std::bit_cast<int64_t>(left->real) == std::bit_cast<int64_t>(right->real) &&
+         left->text == right->text && left->result()->type == right->result()->type;
+}
+
+Values Emitter::emit(Op* op) {
+  if (op->code == Code::Const || op->code == Code::Null) {
+    const auto [first, isNew] = available_.insert(op);
+    if (isNew) constants_.push_back(op), op->where = {};
+    return (*first)->results;
+  }
+  for (Value*& operand : op->operands) operand = resolve(operand);
+  if (std::optional<Values> folded = fold(*this, *op)) return *std::move(folded);
+  if (isRepeatable(*op)) {
+    const auto [first, isNew] = available_.insert(op);
+    if (!isNew) return (*first)->results;
+    availableLog_.push_back(op);
+  }
+  ++emitted_;
+  append(op);
+  return op->results;
+}
+
+Value* Emitter::apply(Code code, Values operands, Location where) {
+  const Types results = resultsBySignature(module, code, typesOf(operands)).value();
+  return emit(module.newOp(code, where, std::move(operands), results))[0];
+}
+
+Value* Emitter::constant(Type type, int64_t integer, double real) {
+  Op* op = module.newOp(Code::Const, {}, {}, {type});
+  op->integer = integer;
+  op->real = real;
+  return emit(op)[0];
+}
+
+void Emitter::assume(const Value* condition, bool truth) {
+  if (!facts_.try_emplace(condition, truth).second) return;
+  factLog_.push_back(condition);
+  if (const Op* both = definedBy(condition, truth ? Code::And : Code::Or))
+    for (const Value* part : both->operands) assume(part, truth);
+}
+
+Value* Emitter::resolve(Value* value) {
+  if (value->type->kind != TypeInfo::Bool) return value;
+  const auto fact = facts_.find(value);
+  return fact == facts_.end() ? value : boolean(fact->second);
+}
+
+}  // namespace shoal::passes
