@@ -61,6 +61,7 @@ void* checked(void* block, size_t claimed) {
 
 size_t memoryLimit() { return limit().load(std::memory_order_relaxed); }
 void setMemoryLimit(size_t bytes) { limit() = bytes; }
+size_t memoryInUse() { return inUse; }
 
 void raiseOutOfMemory() {
   throw Error({},

@@ -10,6 +10,7 @@ namespace shoal::rt {
 // Three quarters of the least of physical memory, the control group's limit and the address space limit.
 size_t memoryLimit();
 void setMemoryLimit(size_t bytes);
+size_t memoryInUse();
 
 [[noreturn]] void raiseOutOfMemory();
 

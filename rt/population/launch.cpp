@@ -24,7 +24,7 @@ void Population::limitHostRecursion() {
   for (const RecursionLimit& limit : kRecursionLimits) {
     if (size_t(hostFrame_ - frame) < limit.stackBytes) return;
     // Compiled code finds this at its next recursive call, and knows the place.
-    if (columns_.bytesInUse() >= std::min(limit.columnBytes, memoryLimit() / 2))
+    if (columns_.bytesInUse() >= limit.columnBytes || memoryInUse() > memoryLimit() / 4 * 3)
       host_.stackLimit = std::max(host_.stackLimit, frame);
   }
 }

@@ -1,0 +1,1 @@
+shoal_unit_tests(engine_tests shoal_rt)
