@@ -1,11 +1,22 @@
-// The command line of a built executable, which is that of `shoal run` without the model's path.
+// A run from its options to its exit status, for `shoal run` and for built executables.
 #pragma once
+
+#include <string>
+#include <vector>
 
 #include "rt/model.h"
 
 namespace shoal::rt {
 
-// Reads the options and the data, runs inference and reports. Returns the exit status, and never throws.
+struct RunOptions;
+
+// All of a built executable: reads the options and the data, runs inference and reports. Returns the exit
+// status, and never throws.
 int runCommand(Model& model, int argc, char** argv);
+
+// The same after the options are parsed, inside `guard`, whose `files` it takes. `command` is the command line,
+// and `compileSeconds` what the model has cost so far.
+int run(Model& model, const RunOptions& options, std::vector<std::string> command, double compileSeconds,
+        std::vector<SourceFile>& files);
 
 }  // namespace shoal::rt

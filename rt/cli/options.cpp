@@ -1,0 +1,140 @@
+#include "rt/cli/options.h"
+
+#include <algorithm>
+#include <charconv>
+#include <cmath>
+#include <limits>
+
+#include "rt/data/text.h"
+#include "support/format.h"
+
+namespace shoal::rt {
+namespace {
+
+constexpr uint64_t kMostParticles = 100'000'000;
+constexpr uint64_t kMostRepeats = 1'000'000;
+constexpr uint64_t kMostThreads = 1024;
+
+// In digits, or as people abbreviate it: 100_000 or 1e5.
+uint64_t wholeNumber(const std::string& value, uint64_t least, uint64_t most) {
+  std::string digits = value;
+  std::erase(digits, '_');
+  uint64_t number = 0;
+  const char* end = digits.data() + digits.size();
+  const auto read = std::from_chars(digits.data(), end, number);
+  bool valid = read.ec == std::errc() && read.ptr == end;
+  if (const auto real = data::parseReal(digits); !valid && real && *real >= 0 && *real < 0x1p53) {
+    valid = *real == std::floor(*real);
+    number = uint64_t(*real);
+  }
+  if (!valid || number < least || number > most) {
+    throw UsageError(format("expected a whole number from {} to {}, not {}", least, most, data::quoted(value)));
+  }
+  return number;
+}
+
+template <class Target>
+void addCount(Parser& parser, const std::string& name, const std::string& help, uint64_t most, Target& target) {
+  parser.option(name, "N", help, [most, &target](const std::string& value) { target = wholeNumber(value, 1, most); });
+}
+
+// An option whose value is one of the names in a table. `take` gets what the name stands for.
+template <class Meaning, class Take>
+void addChoice(Parser& parser, const std::string& name, const std::string& help,
+               const std::vector<std::pair<std::string_view, Meaning>>& table, Take take,
+               Occurs occurs = Occurs::Optional) {
+  std::vector<std::string_view> names;
+  names.reserve(table.size());
+  for (const auto& entry : table) names.push_back(entry.first);
+  parser.option(
+      name, "NAME", format("{}: {}", help, alternatives(names)),
+      [=](const std::string& value) { take(table[choose(value, names)].second); }, occurs);
+}
+
+const std::string& fileName(const std::string& value) {
+  if (value.empty()) throw UsageError("the file's name is empty");
+  return value;
+}
+
+void addOutputOptions(Parser& parser, OutputOptions& output) {
+  const auto addDraws = [&output](const std::string& path) {
+    if (!path.ends_with(".csv") && !path.ends_with(".jsonl")) {
+      throw UsageError(format("expected a name that ends in .csv or .jsonl, not {}", data::quoted(path)));
+    }
+    output.draws.push_back(path);
+  };
+  parser.option("--output", "FILE", "Write the draws: .csv as CmdStan does, or .jsonl. Repeatable", addDraws,
+                Occurs::Repeated);
+  parser.option("--trace", "FILE.csv", "Write a row for each checkpoint",
+                [&output](const std::string& path) { output.trace = fileName(path); });
+  parser.option("--report", "FILE.html", "Write a page of plots",
+                [&output](const std::string& path) { output.report = fileName(path); });
+  parser.flag("--json", "Print the summary as JSON", output.json);
+}
+
+}  // namespace
+
+std::string alternatives(const std::vector<std::string_view>& names) {
+  std::string text;
+  for (size_t i = 0; i < names.size(); ++i) {
+    text += format("{}{}", i == 0 ? "" : i + 1 < names.size() ? ", " : " or ", names[i]);
+  }
+  return text;
+}
+
+size_t choose(const std::string& value, const std::vector<std::string_view>& names) {
+  const auto found = std::ranges::find(names, value);
+  if (found == names.end()) throw UsageError(format("expected {}, not {}", alternatives(names), data::quoted(value)));
+  return size_t(found - names.begin());
+}
+
+void addDataOptions(Parser& parser, DataOptions& options) {
+  const auto addFile = [&options](const std::string& path) {
+    if (path == "-" && std::ranges::count(options.files, path) > 0) {
+      throw UsageError("standard input can be read only once");
+    }
+    options.files.push_back(fileName(path));
+  };
+  const auto addAssignment = [&options](const std::string& assignment) {
+    if (assignment.find('=') == std::string::npos) {
+      throw UsageError(format("expected NAME=JSON, not {}", data::quoted(assignment)));
+    }
+    options.assignments.push_back(assignment);
+  };
+  parser.option("--data", "[NAME=]FILE", "Read inputs from JSON, CSV, TSV or Newick; - is standard input. Repeatable",
+                addFile, Occurs::Repeated);
+  parser.option("--set", "NAME=JSON", "Give one input, overriding the files. Repeatable", addAssignment,
+                Occurs::Repeated);
+  addChoice<char>(parser, "--decimal", "The decimal mark of tables that leave it unclear",
+                  {{"point", '.'}, {"comma", ','}}, [&options](char mark) { options.decimal = mark; });
+}
+
+void addCompileOptions(Parser& parser, Settings& settings) {
+  addChoice<Method>(parser, "--method", "The inference method",
+                    {{"auto", Method::Auto},
+                     {"smc", Method::Smc},
+                     {"importance", Method::Importance},
+                     {"enumerate", Method::Enumerate}},
+                    [&settings](Method method) { settings.method = method; });
+  addChoice<bool Variant::*>(
+      parser, "--no-pass", "Turn off a pass (repeatable)",
+      {{"lazy", &Variant::lazy}, {"marginalize", &Variant::marginalize}, {"vectorize", &Variant::vectorize}},
+      [&settings](bool Variant::*pass) { settings.passes.*pass = false; }, Occurs::Repeated);
+}
+
+void addRunOptions(Parser& parser, RunOptions& options) {
+  addDataOptions(parser, options.data);
+  addCompileOptions(parser, options.settings);
+  addCount(parser, "--particles", "Particles in a sweep (default: 10000)", kMostParticles, options.settings.particles);
+  addCount(parser, "--repeat", "Pool this many independent sweeps (default: 1)", kMostRepeats,
+           options.settings.repeat);
+  parser.option("--seed", "N", "The same seed gives the same result (default: random)",
+                [&options](const std::string& value) {
+                  options.seed = wholeNumber(value, 0, std::numeric_limits<uint64_t>::max());
+                });
+  addCount(parser, "--threads", "Threads (default: the CPUs that this process may use)", kMostThreads,
+           options.threads);
+  addOutputOptions(parser, options.output);
+}
+
+}  // namespace shoal::rt

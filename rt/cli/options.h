@@ -1,0 +1,33 @@
+// The options of `shoal run` and of built executables, in groups that other commands share.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "rt/cli/parser.h"
+#include "rt/data/data.h"
+#include "rt/inference.h"
+#include "rt/output/reporter.h"
+
+namespace shoal::rt {
+
+struct RunOptions {
+  DataOptions data;
+  Settings settings;  // without the seed and the threads
+  std::optional<uint64_t> seed;
+  std::optional<int> threads;
+  OutputOptions output;
+};
+
+// The parser writes to `options`, which must outlive it.
+void addDataOptions(Parser& parser, DataOptions& options);
+void addCompileOptions(Parser& parser, Settings& settings);  // --method and --no-pass
+void addRunOptions(Parser& parser, RunOptions& options);     // those, and all the rest
+
+// The index of `value` among `names`. Throws UsageError.
+size_t choose(const std::string& value, const std::vector<std::string_view>& names);
+std::string alternatives(const std::vector<std::string_view>& names);  // "a, b or c"
+
+}  // namespace shoal::rt

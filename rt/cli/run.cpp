@@ -1,0 +1,72 @@
+#include "rt/cli/run.h"
+
+#include <chrono>
+#include <random>
+
+#include "rt/cli/cpus.h"
+#include "rt/cli/guard.h"
+#include "rt/cli/options.h"
+#include "support/format.h"
+
+namespace shoal::rt {
+namespace {
+
+// Counts the time that a method spends waiting for the compiler.
+class TimedModel : public Model {
+ public:
+  explicit TimedModel(Model& model) : model_(model) {}
+
+  const Schema& schema() const override { return model_.schema(); }
+  const Program& program(const Variant& variant) override {
+    const auto start = std::chrono::steady_clock::now();
+    const Program& compiled = model_.program(variant);
+    elapsed_ += std::chrono::steady_clock::now() - start;
+    return compiled;
+  }
+  double seconds() const { return elapsed_.count(); }
+
+ private:
+  Model& model_;
+  std::chrono::duration<double> elapsed_{};
+};
+
+// The help of a built executable is the only place where its user can see the inputs.
+std::string describeInputs(const Schema& schema) {
+  std::string text = schema.inputs.empty() ? "" : "Inputs:\n";
+  for (const Schema::Input& input : schema.inputs) {
+    text += format("  {}: {}{}\n", input.name, schema.types[input.type].name, input.hasDefault ? " (has a default)" : "");
+  }
+  return text;
+}
+
+}  // namespace
+
+int run(Model& model, const RunOptions& options, std::vector<std::string> command, double compileSeconds,
+        std::vector<SourceFile>& files) {
+  files = model.schema().files;
+  Settings settings = options.settings;
+  settings.threads = options.threads ? *options.threads : usableCpus();
+  // 32 bits, so that it is short to type and survives JSON readers that hold numbers as doubles.
+  settings.seed = options.seed ? *options.seed : std::random_device()();
+  if (!options.seed) command.insert(command.end(), {"--seed", std::to_string(settings.seed)});
+
+  const Data data = readData(model.schema(), options.data, files);
+  Reporter reporter(model.schema(), {options.output, data.paths, std::move(command), settings.seed});
+  TimedModel timed(model);
+  const Outcome outcome = infer(timed, data.inputs, settings, reporter.observers());
+  return reporter.finish(outcome, compileSeconds + timed.seconds(), data.warnings);
+}
+
+int runCommand(Model& model, int argc, char** argv) {
+  const std::string program = argc > 0 ? argv[0] : "model";
+  return guard(program, [&](std::vector<SourceFile>& files) {
+    const Schema& schema = model.schema();
+    RunOptions options;
+    Parser parser(program, format("Runs inference on {}, compiled by Shoal.", schema.files.front().path),
+                  format("{}Example:\n  {} --data data.json --particles 100000 --json", describeInputs(schema), program));
+    addRunOptions(parser, options);
+    return parser.parse(argc, argv) ? run(model, options, {argv, argv + argc}, 0, files) : 0;
+  });
+}
+
+}  // namespace shoal::rt

@@ -1,0 +1,237 @@
+#include "rt/data/data.h"
+
+#include <sys/stat.h>
+
+#include <algorithm>
+#include <cerrno>
+#include <cstdio>
+#include <cstring>
+#include <memory>
+
+#include "rt/data/build.h"
+#include "rt/data/json.h"
+#include "rt/data/table.h"
+#include "rt/data/text.h"
+#include "rt/data/tree.h"
+#include "support/format.h"
+
+namespace shoal::rt {
+namespace {
+
+using data::Document;
+using data::Source;
+
+enum class Format : uint8_t { Json, Table, Newick };
+
+std::string readText(const std::string& path, const std::string& name) {
+  const auto unreadable = [&] { return Error({}, format("cannot read {}: {}", name, std::strerror(errno))); };
+  const auto tooLarge = [&] {
+    return Error({}, format("{} is larger than the limit of {} GiB", name, kMaxDataBytes >> 30));
+  };
+  const std::unique_ptr<FILE, int (*)(FILE*)> opened(path == "-" ? nullptr : std::fopen(path.c_str(), "rb"),
+                                                     std::fclose);
+  FILE* file = path == "-" ? stdin : opened.get();
+  struct stat status {};
+  if (file == nullptr || fstat(fileno(file), &status) != 0) throw unreadable();
+  if (size_t(status.st_size) > kMaxDataBytes) throw tooLarge();
+  std::string text;
+  text.reserve(size_t(status.st_size));
+  char block[1 << 16];
+  while (const size_t size = std::fread(block, 1, sizeof block, file)) {
+    if (std::memchr(block, 0, size) != nullptr) {
+      throw Error({}, format("{} is not UTF-8 text", name), "save it as UTF-8, in CSV, JSON or Newick");
+    }
+    if (text.size() + size > kMaxDataBytes) throw tooLarge();
+    text.append(block, size);
+  }
+  if (std::ferror(file) != 0) throw unreadable();
+  if (text.starts_with("\uFEFF")) text.erase(0, 3);
+  if (text.find('\n') == std::string::npos) std::ranges::replace(text, '\r', '\n');
+  if (text.find_first_not_of(" \t\r\n") == std::string::npos) throw Error({}, format("{} is empty", name));
+  return text;
+}
+
+// By the extension or, for a pipe, by the first character.
+Format formatOf(const std::string& path, std::string_view text) {
+  const std::string extension = data::folded(path.substr(path.rfind('.') + 1));
+  if (extension == "json") return Format::Json;
+  if (extension == "csv" || extension == "tsv") return Format::Table;
+  for (const char* known : {"nwk", "newick", "tre", "tree", "trees", "nex", "nexus"}) {
+    if (extension == known) return Format::Newick;
+  }
+  const char first = text[text.find_first_not_of(" \t\r\n")];
+  return first == '(' ? Format::Newick : first == '{' || first == '[' ? Format::Json : Format::Table;
+}
+
+// Sources are read from the one that overrides all others down, so a value that is overridden is never built.
+class Reader {
+ public:
+  Reader(const Schema& schema, char decimal, std::vector<SourceFile>& files)
+      : schema_(schema), decimal_(decimal), files_(files), givers_(schema.inputs.size()) {
+    size_t words = 0;
+    for (const Schema::Input& input : schema.inputs) {
+      words = std::max(words, input.firstGlobal + 1 + schema.leaves(input.type).size());
+    }
+    data_.inputs.resize(words);
+  }
+
+  void assign(const std::string& assignment) {
+    const size_t equals = assignment.find('=');
+    const std::string name = assignment.substr(0, equals);
+    const Schema::Input* input = inputNamed(name);
+    if (input == nullptr) throw Error({}, format("--set: the model has no input `{}`", name), whatItTakes());
+    const std::string value = assignment.substr(equals + 1);
+    const Source source = add(format("--set {}", name), value);
+    try {
+      give(*input, data::readJson(source), 0, "");
+    } catch (Error& error) {
+      if (schema_.types[input->type].kind == Schema::Kind::String) {
+        error.diagnostics.front().hint = format("a string needs JSON's quotes: --set '{}=\"text\"'", name);
+      }
+      throw;
+    }
+  }
+
+  void read(const std::string& argument) {
+    const size_t equals = argument.find('=');
+    struct stat ignored {};
+    const bool named = equals != std::string::npos && stat(argument.c_str(), &ignored) != 0;
+    const Schema::Input* target = named ? inputNamed(argument.substr(0, equals)) : nullptr;
+    const std::string path = target != nullptr ? argument.substr(equals + 1) : argument;
+    const std::string name = path == "-" ? "standard input" : path;
+    const Source source = add(name, readText(path, name));
+    if (path != "-") data_.paths.push_back(path);
+
+    switch (formatOf(path, source.text)) {
+      case Format::Json:
+        if (target != nullptr) {
+          give(*target, data::readJson(source), 0, name);
+        } else {
+          giveMembers(data::readJson(source), name);
+        }
+        break;
+      case Format::Table: {
+        const auto inputs = target != nullptr ? std::span(target, 1) : std::span(schema_.inputs);
+        giveMembers(data::readTable(source, schema_, inputs, decimal_), name);
+        break;
+      }
+      case Format::Newick: {
+        const Schema::Input& input = treeInput(target, name);
+        give(input, data::readTrees(source, schema_, input), 0, name);
+      }
+    }
+    files_.pop_back();
+  }
+
+  Data finish() {
+    std::vector<Diagnostic> missing;
+    for (const Schema::Input& input : schema_.inputs) {
+      const Schema::Type& type = schema_.types[input.type];
+      Word& given = data_.inputs[input.firstGlobal];
+      if (given.integer != 0 || input.hasDefault) continue;
+      given.integer = 1;  // as `none`
+      if (type.kind == Schema::Kind::Optional) continue;
+      missing.push_back({input.where, format("no data was given for `{}: {}`", input.name, type.name),
+                         unused_.empty() ? format("pass it with --data FILE or --set {}=JSON", input.name)
+                                         : format("the model does not read {}", data::listed(unused_))});
+    }
+    if (!missing.empty()) throw Error(std::move(missing));
+    return std::move(data_);
+  }
+
+ private:
+  Source add(std::string name, std::string text) {
+    files_.push_back({std::move(name), std::move(text)});
+    return {files_.back().text, uint32_t(files_.size() - 1)};
+  }
+
+  const Schema::Input* inputNamed(std::string_view name) const {
+    const auto found = std::ranges::find(schema_.inputs, name, &Schema::Input::name);
+    return found == schema_.inputs.end() ? nullptr : &*found;
+  }
+
+  std::string whatItTakes() const {
+    std::vector<std::string> names;
+    names.reserve(schema_.inputs.size());
+    for (const Schema::Input& input : schema_.inputs) names.push_back(format("`{}`", input.name));
+    return names.empty() ? "it declares no `data`" : format("its inputs are {}", data::listed(names));
+  }
+
+  const Schema::Input& treeInput(const Schema::Input* target, const std::string& file) const {
+    std::vector<const Schema::Input*> trees;
+    for (const Schema::Input& input : schema_.inputs) {
+      if ((target == nullptr || target == &input) && data::holdsTrees(schema_, input.type)) trees.push_back(&input);
+    }
+    if (trees.size() == 1) return *trees.front();
+    if (trees.empty()) {
+      throw Error(target != nullptr ? target->where : Location{},
+                  format("{} is a Newick tree, but the model has no tree to fill with it", file),
+                  "declare an input such as `data tree: Phylogeny;`");
+    }
+    throw Error({}, format("{} could fill more than one of the model's trees", file),
+                format("name the one that it is for: --data {}={}", trees.front()->name, file));
+  }
+
+  // `file` is empty for --set, which is meant to override.
+  void give(const Schema::Input& input, const Document& document, Document::NodeId node, const std::string& file) {
+    Word* words = &data_.inputs[input.firstGlobal];
+    std::string& giver = givers_[size_t(&input - schema_.inputs.data())];
+    if (words->integer == 0) {
+      data::build(schema_, input, document, node, words + 1);
+      words->integer = 1;
+      giver = file;
+    } else if (!giver.empty()) {
+      data_.warnings.push_back(
+          {input.where, format("`{}` is in both {} and {}; the later file is used", input.name, file, giver)});
+    }
+  }
+
+  void giveMembers(const Document& document, const std::string& file) {
+    if (document[0].kind != Document::Kind::Object) {
+      document.source.fail(document[0].offset,
+                           format("a data file is an object with a key for each input, but this is {}",
+                                  document.describe(0)),
+                           format("if it is the value of one input, pass it as --data NAME={}", file));
+    }
+    std::vector<const Schema::Input*> absent;
+    for (const Schema::Input& input : schema_.inputs) {
+      if (const auto node = document.find(0, input.name)) {
+        give(input, document, *node, file);
+      } else {
+        absent.push_back(&input);
+      }
+    }
+    // Stan's files hold lengths and more, so other keys are fine unless a default would hide a slip.
+    const std::vector<Document::Member> members = document.members(0);
+    for (const Document::Member& member : members) {
+      if (inputNamed(member.key) != nullptr) continue;
+      unused_.push_back(format("{} in {}", data::quoted(member.key), file));
+      for (const Schema::Input* input : absent) {
+        if (data::folded(member.key) != data::folded(input->name)) continue;
+        data_.warnings.push_back({input->where, format("{} is not read, since this input is spelled `{}`",
+                                                       unused_.back(), input->name)});
+      }
+    }
+    if (absent.size() == schema_.inputs.size() && !members.empty()) {
+      data_.warnings.push_back({{}, format("the model reads nothing from {}: {}", file, whatItTakes())});
+    }
+  }
+
+  const Schema& schema_;
+  char decimal_;
+  std::vector<SourceFile>& files_;
+  std::vector<std::string> givers_;  // the file that gave each input
+  std::vector<std::string> unused_;
+  Data data_;
+};
+
+}  // namespace
+
+Data readData(const Schema& schema, const DataOptions& options, std::vector<SourceFile>& files) {
+  Reader reader(schema, options.decimal, files);
+  std::for_each(options.assignments.rbegin(), options.assignments.rend(), [&](auto& each) { reader.assign(each); });
+  std::for_each(options.files.rbegin(), options.files.rend(), [&](auto& each) { reader.read(each); });
+  return reader.finish();
+}
+
+}  // namespace shoal::rt

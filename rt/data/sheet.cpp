@@ -1,0 +1,129 @@
+#include "rt/data/sheet.h"
+
+#include <algorithm>
+
+#include "rt/data/text.h"
+#include "support/format.h"
+
+namespace shoal::rt::data {
+namespace {
+
+constexpr int kMostRowsAbove = 1000;
+
+bool isEmpty(const Cell& cell) { return cell.length == 0; }
+
+size_t countNamed(const Source& source, const std::vector<Cell>& cells, const std::set<std::string>& names) {
+  std::set<std::string> found;
+  for (const Cell& cell : cells) {
+    if (std::string name = folded(cell.raw(source)); names.contains(name)) found.insert(std::move(name));
+  }
+  return found.size();
+}
+
+// Whether the row after the header starts with a name that the header has no cell for, as R's write.table
+// leaves it. With commas that name must be quoted, or a decimal comma would look the same.
+bool hasRowNames(const std::vector<Cell>& row, size_t width, char separator) {
+  return row.size() == width + 1 && !isEmpty(row.back()) && (row.front().quoted != 0 || separator == '\t');
+}
+
+}  // namespace
+
+Sheet::Sheet(const Source& source, const std::set<std::string>& names) : source_(source) {
+  // Names count first, then whether the next row is as wide, then width. One column ties under every
+  // separator, and so takes the first: a semicolon, which leaves a decimal comma alone.
+  std::tuple<size_t, bool, size_t> best;
+  std::vector<Cell> cells;
+  std::vector<Cell> below;
+  for (const char separator : {';', '\t', ',', '|'}) {
+    RowReader rows(source.text, separator);
+    for (int row = 0; row < kMostRowsAbove && !rows.atEnd(); ++row) {
+      if (!rows.read(cells)) {
+        rows.skipLine();
+        continue;
+      }
+      const size_t named = countNamed(source, cells, names);
+      if (named == 0) continue;
+      RowReader ahead = rows;
+      bool fits = ahead.read(below);
+      while (fits && !ahead.atEnd() && std::ranges::all_of(below, isEmpty)) fits = ahead.read(below);
+      fits = fits && (below.size() == cells.size() || hasRowNames(below, cells.size(), separator));
+      // A title that is also a column's name is followed by the real header.
+      fits = fits && countNamed(source, below, names) == 0;
+      if (const std::tuple score(named, fits, cells.size()); score > best) {
+        best = score;
+        separator_ = separator;
+        body_ = rows;
+        header_ = cells;
+      }
+    }
+  }
+  if (!body_) {
+    std::vector<std::string> wanted(names.begin(), names.end());
+    source.fail(0, "no row of this table names a column that the model reads",
+                wanted.empty() ? "the model has no input that a table can fill"
+                               : format("it looks for {}, separated by commas, semicolons or tabs", listed(wanted)));
+  }
+  while (header_.size() > 1 && isEmpty(header_.back())) header_.pop_back();
+  for (const Cell& cell : header_) headings_.push_back(cell.text(source));
+}
+
+std::optional<char> Sheet::separator() const {
+  return header_.size() > 1 ? std::optional(separator_) : std::nullopt;
+}
+
+std::optional<size_t> Sheet::column(const std::string& name) const {
+  const std::string key = folded(name);
+  // `n` and `N` may both be there.
+  const bool exact = std::ranges::find(headings_, name) != headings_.end();
+  std::optional<size_t> found;
+  for (size_t i = 0; i < headings_.size(); ++i) {
+    if (exact ? headings_[i] != name : folded(headings_[i]) != key) continue;
+    if (found) source_.fail(header_[i].offset, format("two columns match `{}`", name), "rename one of them");
+    found = i;
+  }
+  return found;
+}
+
+std::vector<std::vector<Cell>> Sheet::read(const std::set<size_t>& columns, bool mayBeMissing) const {
+  const size_t width = header_.size();
+  std::vector<std::vector<Cell>> table(width);
+  const auto append = [&](const Cell* row) {
+    for (const size_t column : columns) table[column].push_back(row[column]);
+  };
+
+  std::optional<size_t> shift;  // 1 if rows start with a name
+  std::vector<Cell> held;       // rows that count only if data follows them
+  std::vector<Cell> cells;
+  for (RowReader rows = *body_; !rows.atEnd();) {
+    const size_t start = rows.offset();
+    if (!rows.read(cells)) {
+      source_.fail(cells.back().offset - 1, "this quoted cell does not end at a separator or the end of a line",
+                   "inside quotes, a quote is written twice");
+    }
+    // pandas writes a lone missing value as "".
+    if (std::ranges::all_of(cells, isEmpty) && !(width == 1 && mayBeMissing && cells.front().quoted != 0)) {
+      if (mayBeMissing && columns.size() == width && cells.size() >= width && shift != 1) {
+        held.insert(held.end(), cells.begin(), cells.begin() + ptrdiff_t(width));
+      }
+      continue;
+    }
+    if (!shift) shift = hasRowNames(cells, width, separator_) ? 1 : 0;
+    while (cells.size() > width + *shift && isEmpty(cells.back())) cells.pop_back();
+    if (cells.size() != width + *shift) {
+      source_.fail(start, format("this row has {} cell{}, but the header has {}", cells.size() - *shift,
+                                 cells.size() - *shift == 1 ? "" : "s", width),
+                   cells.size() > width ? "a cell that holds the separator, or a decimal comma, needs quotes"
+                                        : "remove notes below the table, and write NA for a missing value");
+    }
+    for (size_t row = 0; row < held.size(); row += width) append(&held[row]);
+    held.clear();
+    append(cells.data() + *shift);
+  }
+  if (width > 1 && !held.empty()) {
+    source_.fail(held.front().offset, "the empty rows at the end could be missing values, or no data at all",
+                 "write NA in their cells, or remove them");
+  }
+  return table;
+}
+
+}  // namespace shoal::rt::data

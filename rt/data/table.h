@@ -1,0 +1,16 @@
+// Decides what the columns of a CSV or TSV file mean to a model, and reads their cells by the model's types.
+#pragma once
+
+#include <span>
+
+#include "rt/data/document.h"
+#include "support/schema.h"
+
+namespace shoal::rt::data {
+
+// An object with a member for each of `inputs` that the table fills: from the column of its name or, for an
+// array of records, from the columns of its fields. `decimal` is '.' or ',', or 0 to judge by the file.
+Document readTable(const Source& source, const Schema& schema, std::span<const Schema::Input> inputs,
+                   char decimal);
+
+}  // namespace shoal::rt::data

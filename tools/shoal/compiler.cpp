@@ -1,0 +1,66 @@
+#include "tools/shoal/compiler.h"
+
+#include <boost/context/fiber.hpp>
+#include <boost/context/protected_fixedsize_stack.hpp>
+
+#include "passes/pipeline.h"
+
+namespace shoal::tool {
+
+// A fiber rather than a thread, which would cost an arena of malloc's. Untouched pages take no memory.
+void onBigStack(const std::function<void()>& work) {
+  namespace context = boost::context;
+  constexpr size_t kStackBytes = size_t{256} << 20;
+  std::exception_ptr failure;
+  context::fiber(std::allocator_arg, context::protected_fixedsize_stack(kStackBytes), [&](context::fiber&& caller) {
+    try {
+      work();
+    } catch (const std::exception&) {
+      failure = std::current_exception();
+    }
+    return std::move(caller);
+  }).resume();
+  if (failure) std::rethrow_exception(failure);
+}
+
+Compiler::Compiler(const std::string& path, std::vector<SourceFile>& files) {
+  onBigStack([&] {
+    checked_ = frontend::check(path, files);
+    first_ = checked_->lower(false);
+  });
+  schema_ = first_->schema;
+}
+
+std::string Compiler::ast() const {
+  std::string text;
+  onBigStack([&] { text = checked_->printAst(); });
+  return text;
+}
+
+std::unique_ptr<ir::Module> Compiler::lowered(const Variant& variant) {
+  const bool enumerates = variant.form == Variant::Form::Enumerated;
+  if (first_ && !enumerates) return std::move(first_);
+  std::unique_ptr<ir::Module> module;
+  onBigStack([&] { module = checked_->lower(enumerates); });
+  return module;
+}
+
+std::unique_ptr<ir::Module> Compiler::optimised(const Variant& variant, std::string_view last) {
+  std::unique_ptr<ir::Module> module = lowered(variant);
+  onBigStack([&] { passes::runPipeline(*module, variant, last); });
+  return module;
+}
+
+const rt::Program& JitModel::program(const Variant& variant) {
+  const rt::Program*& program = programs_[variant];
+  if (program == nullptr) {
+    const std::unique_ptr<ir::Module> module = compiler_.optimised(variant);
+    onBigStack([&] {
+      if (!jit_) jit_ = std::make_unique<codegen::Jit>(libraries_);
+      program = &jit_->compile(*module, {.vectorize = variant.vectorize});
+    });
+  }
+  return *program;
+}
+
+}  // namespace shoal::tool
