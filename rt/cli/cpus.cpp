@@ -35,12 +35,14 @@ std::optional<int> cpuQuota(const std::string& membership, const std::string& ro
   for (std::string group = membership.substr(start, membership.find('\n', start) - start);;
        group.erase(group.rfind('/'))) {
     const std::string folder = (unified ? root : root + "/cpu") + group;
-    const std::string limit = unified ? kernelFile(folder + "/cpu.max")
-                                      : kernelFile(folder + "/cpu.cfs_quota_us") + kernelFile(folder + "/cpu.cfs_period_us");
+    const std::string limit =
+        unified ? kernelFile(folder + "/cpu.max")
+                : kernelFile(folder + "/cpu.cfs_quota_us") + kernelFile(folder + "/cpu.cfs_period_us");
     char* rest = nullptr;
     const double quota = std::strtod(limit.c_str(), &rest);
     const double period = std::strtod(rest, nullptr);
-    if (quota > 0 && period > 0) least = std::min(least.value_or(CPU_SETSIZE), int(std::ceil(quota / period)));
+    if (quota > 0 && period > 0)
+      least = std::min(least.value_or(CPU_SETSIZE), int(std::ceil(quota / period)));
     if (group.empty()) return least;
   }
 }
@@ -49,7 +51,8 @@ int usableCpus() {
   cpu_set_t allowed;
   const bool known = sched_getaffinity(0, sizeof allowed, &allowed) == 0;
   const int cpus = known ? CPU_COUNT(&allowed) : int(sysconf(_SC_NPROCESSORS_ONLN));
-  return std::max(1, std::min(cpus, cpuQuota(kernelFile("/proc/self/cgroup"), "/sys/fs/cgroup").value_or(cpus)));
+  return std::max(1,
+                  std::min(cpus, cpuQuota(kernelFile("/proc/self/cgroup"), "/sys/fs/cgroup").value_or(cpus)));
 }
 
 }  // namespace shoal::rt

@@ -41,7 +41,8 @@ int report(const std::string& program, const std::function<int(std::vector<Sourc
     std::fprintf(stderr, "error: %s\nhint: see `%s --help`\n", error.what(), program.c_str());
     return 2;
   } catch (const Error& error) {
-    for (const Diagnostic& diagnostic : error.diagnostics) std::fputs(render(diagnostic, files).c_str(), stderr);
+    for (const Diagnostic& diagnostic : error.diagnostics)
+      std::fputs(render(diagnostic, files).c_str(), stderr);
     return 1;
   }
 }
@@ -66,7 +67,8 @@ int guard(const std::string& program, const std::function<int(std::vector<Source
 }
 
 void warn(const Diagnostic& warning, const std::vector<SourceFile>& files) {
-  const std::string place = warning.where ? format("{}:{}: ", files[warning.where.file].path, warning.where.line) : "";
+  const std::string place =
+      warning.where ? format("{}:{}: ", files[warning.where.file].path, warning.where.line) : "";
   std::fprintf(stderr, "%swarning: %s\n", place.c_str(), warning.message.c_str());
 }
 

@@ -28,14 +28,17 @@ uint64_t wholeNumber(const std::string& value, uint64_t least, uint64_t most) {
     number = uint64_t(*real);
   }
   if (!valid || number < least || number > most) {
-    throw UsageError(format("expected a whole number from {} to {}, not {}", least, most, data::quoted(value)));
+    throw UsageError(
+        format("expected a whole number from {} to {}, not {}", least, most, data::quoted(value)));
   }
   return number;
 }
 
 template <class Target>
-void addCount(Parser& parser, const std::string& name, const std::string& help, uint64_t most, Target& target) {
-  parser.option(name, "N", help, [most, &target](const std::string& value) { target = wholeNumber(value, 1, most); });
+void addCount(Parser& parser, const std::string& name, const std::string& help, uint64_t most,
+              Target& target) {
+  parser.option(name, "N", help,
+                [most, &target](const std::string& value) { target = wholeNumber(value, 1, most); });
 }
 
 // An option whose value is one of the names in a table. `take` gets what the name stands for.
@@ -84,7 +87,8 @@ std::string alternatives(const std::vector<std::string_view>& names) {
 
 size_t choose(const std::string& value, const std::vector<std::string_view>& names) {
   const auto found = std::ranges::find(names, value);
-  if (found == names.end()) throw UsageError(format("expected {}, not {}", alternatives(names), data::quoted(value)));
+  if (found == names.end())
+    throw UsageError(format("expected {}, not {}", alternatives(names), data::quoted(value)));
   return size_t(found - names.begin());
 }
 
@@ -101,8 +105,9 @@ void addDataOptions(Parser& parser, DataOptions& options) {
     }
     options.assignments.push_back(assignment);
   };
-  parser.option("--data", "[NAME=]FILE", "Read inputs from JSON, CSV, TSV or Newick; - is standard input. Repeatable",
-                addFile, Occurs::Repeated);
+  parser.option("--data", "[NAME=]FILE",
+                "Read inputs from JSON, CSV, TSV or Newick; - is standard input. Repeatable", addFile,
+                Occurs::Repeated);
   parser.option("--set", "NAME=JSON", "Give one input, overriding the files. Repeatable", addAssignment,
                 Occurs::Repeated);
   addChoice<char>(parser, "--decimal", "The decimal mark of tables that leave it unclear",
@@ -119,13 +124,14 @@ void addCompileOptions(Parser& parser, Settings& settings) {
   addChoice<bool Variant::*>(
       parser, "--no-pass", "Turn off a pass (repeatable)",
       {{"lazy", &Variant::lazy}, {"marginalize", &Variant::marginalize}, {"vectorize", &Variant::vectorize}},
-      [&settings](bool Variant::*pass) { settings.passes.*pass = false; }, Occurs::Repeated);
+      [&settings](bool Variant::* pass) { settings.passes.*pass = false; }, Occurs::Repeated);
 }
 
 void addRunOptions(Parser& parser, RunOptions& options) {
   addDataOptions(parser, options.data);
   addCompileOptions(parser, options.settings);
-  addCount(parser, "--particles", "Particles in a sweep (default: 10000)", kMostParticles, options.settings.particles);
+  addCount(parser, "--particles", "Particles in a sweep (default: 10000)", kMostParticles,
+           options.settings.particles);
   addCount(parser, "--repeat", "Pool this many independent sweeps (default: 1)", kMostRepeats,
            options.settings.repeat);
   parser.option("--seed", "N", "The same seed gives the same result (default: random)",

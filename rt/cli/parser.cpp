@@ -42,7 +42,9 @@ void Parser::flag(const std::string& name, const std::string& help, bool& value)
   app_->add_flag_callback(name, [&value] { value = true; }, help);
 }
 
-void Parser::version(const std::string& text) { app_->set_version_flag("--version", text, "Print the version"); }
+void Parser::version(const std::string& text) {
+  app_->set_version_flag("--version", text, "Print the version");
+}
 
 bool Parser::parse(int argc, char** argv) {
   try {
@@ -60,8 +62,9 @@ bool Parser::parse(int argc, char** argv) {
   }
   const std::vector<CLI::App*> commands = app_->get_subcommands(nullptr);
   if (!commands.empty() && app_->get_subcommands().empty()) {
-    throw UsageError("name a command: " +
-                     CLI::detail::join(commands, [](const CLI::App* each) { return each->get_name(); }, ", "));
+    throw UsageError(
+        "name a command: " +
+        CLI::detail::join(commands, [](const CLI::App* each) { return each->get_name(); }, ", "));
   }
   return true;
 }

@@ -34,7 +34,8 @@ class TimedModel : public Model {
 std::string describeInputs(const Schema& schema) {
   std::string text = schema.inputs.empty() ? "" : "Inputs:\n";
   for (const Schema::Input& input : schema.inputs) {
-    text += format("  {}: {}{}\n", input.name, schema.types[input.type].name, input.hasDefault ? " (has a default)" : "");
+    text += format("  {}: {}{}\n", input.name, schema.types[input.type].name,
+                   input.hasDefault ? " (has a default)" : "");
   }
   return text;
 }
@@ -63,7 +64,8 @@ int runCommand(Model& model, int argc, char** argv) {
     const Schema& schema = model.schema();
     RunOptions options;
     Parser parser(program, format("Runs inference on {}, compiled by Shoal.", schema.files.front().path),
-                  format("{}Example:\n  {} --data data.json --particles 100000 --json", describeInputs(schema), program));
+                  format("{}Example:\n  {} --data data.json --particles 100000 --json",
+                         describeInputs(schema), program));
     addRunOptions(parser, options);
     return parser.parse(argc, argv) ? run(model, options, {argv, argv + argc}, 0, files) : 0;
   });

@@ -14,8 +14,8 @@ struct RunOptions;
 // status, and never throws.
 int runCommand(Model& model, int argc, char** argv);
 
-// The same after the options are parsed, inside `guard`, whose `files` it takes. `command` is the command line,
-// and `compileSeconds` what the model has cost so far.
+// The same after the options are parsed, inside `guard`, whose `files` it takes. `command` is the command
+// line, and `compileSeconds` what the model has cost so far.
 int run(Model& model, const RunOptions& options, std::vector<std::string> command, double compileSeconds,
         std::vector<SourceFile>& files);
 

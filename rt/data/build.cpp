@@ -61,7 +61,8 @@ class Builder {
 
   [[noreturn]] void fail(NodeId node, const std::string& problem, std::string hint = {}) const {
     document_.source.fail(document_[node].offset,
-                          format("`{}{}` {}", input_.name, document_.path(root_, node), problem), std::move(hint));
+                          format("`{}{}` {}", input_.name, document_.path(root_, node), problem),
+                          std::move(hint));
   }
 
   [[noreturn]] void mismatch(NodeId node, const Schema::Type& type, std::string hint = {}) const {
@@ -98,9 +99,9 @@ class Builder {
 
   // R's jsonlite writes a missing number as "NA".
   bool isMissing(NodeId node, const Schema::Type& optional) const {
-    return document_[node].kind == Found::Null || (schema_.types[optional.element].kind <= Kind::Real &&
-                                                   document_[node].kind == Found::String &&
-                                                   document_.text(node) == "NA");
+    return document_[node].kind == Found::Null ||
+           (schema_.types[optional.element].kind <= Kind::Real && document_[node].kind == Found::String &&
+            document_.text(node) == "NA");
   }
 
   int64_t asBool(NodeId node, const Schema::Type& type) const {
@@ -190,7 +191,8 @@ class Builder {
                                  ? format("it is one of {}", listed(names))
                                  : format("write an object whose \"type\" is one of {}", listed(names));
     if (!name) fail(node, format("must be {} for the model, but has no \"type\" key", type.name), hint);
-    if (isObject) fail(*name, format("is {}, which is no case of {}", document_.describe(*name), type.name), hint);
+    if (isObject)
+      fail(*name, format("is {}, which is no case of {}", document_.describe(*name), type.name), hint);
     mismatch(node, type, hint);
   }
 

@@ -31,7 +31,7 @@ std::string readText(const std::string& path, const std::string& name) {
   const std::unique_ptr<FILE, int (*)(FILE*)> opened(path == "-" ? nullptr : std::fopen(path.c_str(), "rb"),
                                                      std::fclose);
   FILE* file = path == "-" ? stdin : opened.get();
-  struct stat status {};
+  struct stat status{};
   if (file == nullptr || fstat(fileno(file), &status) != 0) throw unreadable();
   if (size_t(status.st_size) > kMaxDataBytes) throw tooLarge();
   std::string text;
@@ -94,7 +94,7 @@ class Reader {
 
   void read(const std::string& argument) {
     const size_t equals = argument.find('=');
-    struct stat ignored {};
+    struct stat ignored{};
     const bool named = equals != std::string::npos && stat(argument.c_str(), &ignored) != 0;
     const Schema::Input* target = named ? inputNamed(argument.substr(0, equals)) : nullptr;
     const std::string path = target != nullptr ? argument.substr(equals + 1) : argument;
@@ -160,7 +160,8 @@ class Reader {
   const Schema::Input& treeInput(const Schema::Input* target, const std::string& file) const {
     std::vector<const Schema::Input*> trees;
     for (const Schema::Input& input : schema_.inputs) {
-      if ((target == nullptr || target == &input) && data::holdsTrees(schema_, input.type)) trees.push_back(&input);
+      if ((target == nullptr || target == &input) && data::holdsTrees(schema_, input.type))
+        trees.push_back(&input);
     }
     if (trees.size() == 1) return *trees.front();
     if (trees.empty()) {
@@ -173,7 +174,8 @@ class Reader {
   }
 
   // `file` is empty for --set, which is meant to override.
-  void give(const Schema::Input& input, const Document& document, Document::NodeId node, const std::string& file) {
+  void give(const Schema::Input& input, const Document& document, Document::NodeId node,
+            const std::string& file) {
     Word* words = &data_.inputs[input.firstGlobal];
     std::string& giver = givers_[size_t(&input - schema_.inputs.data())];
     if (words->integer == 0) {
@@ -181,17 +183,17 @@ class Reader {
       words->integer = 1;
       giver = file;
     } else if (!giver.empty()) {
-      data_.warnings.push_back(
-          {input.where, format("`{}` is in both {} and {}; the later file is used", input.name, file, giver)});
+      data_.warnings.push_back({input.where, format("`{}` is in both {} and {}; the later file is used",
+                                                    input.name, file, giver)});
     }
   }
 
   void giveMembers(const Document& document, const std::string& file) {
     if (document[0].kind != Document::Kind::Object) {
-      document.source.fail(document[0].offset,
-                           format("a data file is an object with a key for each input, but this is {}",
-                                  document.describe(0)),
-                           format("if it is the value of one input, pass it as --data NAME={}", file));
+      document.source.fail(
+          document[0].offset,
+          format("a data file is an object with a key for each input, but this is {}", document.describe(0)),
+          format("if it is the value of one input, pass it as --data NAME={}", file));
     }
     std::vector<const Schema::Input*> absent;
     for (const Schema::Input& input : schema_.inputs) {
@@ -229,7 +231,8 @@ class Reader {
 
 Data readData(const Schema& schema, const DataOptions& options, std::vector<SourceFile>& files) {
   Reader reader(schema, options.decimal, files);
-  std::for_each(options.assignments.rbegin(), options.assignments.rend(), [&](auto& each) { reader.assign(each); });
+  std::for_each(options.assignments.rbegin(), options.assignments.rend(),
+                [&](auto& each) { reader.assign(each); });
   std::for_each(options.files.rbegin(), options.files.rend(), [&](auto& each) { reader.read(each); });
   return reader.finish();
 }

@@ -1,7 +1,7 @@
 // The untyped tree that every data format is read into, so that one builder checks them all against a model.
 //
-// Nodes lie in one array in document order, each container before its content, so nothing recurses on the depth of
-// the data. An object's content is a String key and then its value, for each member.
+// Nodes lie in one array in document order, each container before its content, so nothing recurses on the
+// depth of the data. An object's content is a String key and then its value, for each member.
 #pragma once
 
 #include <cstdint>
@@ -59,7 +59,8 @@ class Document {
   void addBool(size_t offset, bool value) { add(Kind::Bool, offset).integer = value ? 1 : 0; }
   void addReal(size_t offset, double value) { add(Kind::Real, offset).real = value; }
   void addString(size_t offset, Text text) { add(Kind::String, offset).text = text; }
-  // Adds a number written as in C, as an Int if it is one. Returns false, and adds nothing, if it is no number.
+  // Adds a number written as in C, as an Int if it is one. Returns false, and adds nothing, if it is no
+  // number.
   bool addNumber(size_t offset, std::string_view digits);
   void open(Kind container, size_t offset);
   void close();

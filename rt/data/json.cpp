@@ -85,8 +85,8 @@ Document readJson(const Source& source) {
   rapidjson::GenericReader<rapidjson::UTF8<>, rapidjson::UTF8<>, Allocator> reader;
   if (const rapidjson::ParseResult result = reader.Parse<kFlags>(stream, handler); !result) {
     const bool cut = result.Offset() > 0 && result.Offset() >= source.text.size();
-    source.fail(result.Offset(), format("this is not valid JSON: {}", cut ? "The text ends too soon."
-                                                                          : GetParseError_En(result.Code())));
+    source.fail(result.Offset(), format("this is not valid JSON: {}",
+                                        cut ? "The text ends too soon." : GetParseError_En(result.Code())));
   }
   return document;
 }

@@ -1,6 +1,7 @@
 #include "rt/data/sheet.h"
 
 #include <algorithm>
+#include <tuple>
 
 #include "rt/data/text.h"
 #include "support/format.h"
@@ -60,8 +61,9 @@ Sheet::Sheet(const Source& source, const std::set<std::string>& names) : source_
   if (!body_) {
     std::vector<std::string> wanted(names.begin(), names.end());
     source.fail(0, "no row of this table names a column that the model reads",
-                wanted.empty() ? "the model has no input that a table can fill"
-                               : format("it looks for {}, separated by commas, semicolons or tabs", listed(wanted)));
+                wanted.empty()
+                    ? "the model has no input that a table can fill"
+                    : format("it looks for {}, separated by commas, semicolons or tabs", listed(wanted)));
   }
   while (header_.size() > 1 && isEmpty(header_.back())) header_.pop_back();
   for (const Cell& cell : header_) headings_.push_back(cell.text(source));
@@ -97,7 +99,8 @@ std::vector<std::vector<Cell>> Sheet::read(const std::set<size_t>& columns, bool
   for (RowReader rows = *body_; !rows.atEnd();) {
     const size_t start = rows.offset();
     if (!rows.read(cells)) {
-      source_.fail(cells.back().offset - 1, "this quoted cell does not end at a separator or the end of a line",
+      source_.fail(cells.back().offset - 1,
+                   "this quoted cell does not end at a separator or the end of a line",
                    "inside quotes, a quote is written twice");
     }
     // pandas writes a lone missing value as "".
@@ -110,8 +113,9 @@ std::vector<std::vector<Cell>> Sheet::read(const std::set<size_t>& columns, bool
     if (!shift) shift = hasRowNames(cells, width, separator_) ? 1 : 0;
     while (cells.size() > width + *shift && isEmpty(cells.back())) cells.pop_back();
     if (cells.size() != width + *shift) {
-      source_.fail(start, format("this row has {} cell{}, but the header has {}", cells.size() - *shift,
-                                 cells.size() - *shift == 1 ? "" : "s", width),
+      source_.fail(start,
+                   format("this row has {} cell{}, but the header has {}", cells.size() - *shift,
+                          cells.size() - *shift == 1 ? "" : "s", width),
                    cells.size() > width ? "a cell that holds the separator, or a decimal comma, needs quotes"
                                         : "remove notes below the table, and write NA for a missing value");
     }

@@ -101,7 +101,8 @@ class TableReader {
       if (absent.empty()) {
         bindings.push_back({wish.input, wish.shape, std::move(found)});
       } else {
-        lack = format("the records of `{}` also need {}, for which there is no column", wish.input, listed(absent));
+        lack = format("the records of `{}` also need {}, for which there is no column", wish.input,
+                      listed(absent));
       }
     }
     if (bindings.empty()) source_.fail(sheet_.headerOffset(), lack);
@@ -117,7 +118,8 @@ class TableReader {
         if (use.kind != Kind::Real && use.kind != Kind::Int) continue;
         for (const Cell& cell : cells_[use.column]) {
           const std::string_view text = trimmed(cell.raw(source_));
-          if (text.find(',') == std::string_view::npos && (point || text.find('.') == std::string_view::npos)) continue;
+          if (text.find(',') == std::string_view::npos && (point || text.find('.') == std::string_view::npos))
+            continue;
           const bool withPoint = plainNumber(text, '.').has_value();
           if (withPoint != plainNumber(text, ',').has_value()) (withPoint ? point : comma) = true;
         }
@@ -136,7 +138,8 @@ class TableReader {
     // Without evidence, a file's separator vouches for its usual mark, though not for grouped digits.
     const char usual = sheet_.separator() == ';' ? ',' : '.';
     if (!mixed_ && text.find(usual) != std::string_view::npos) return usual == '.' ? point : comma;
-    source_.fail(cell.offset, format("{} in column `{}` could be {} or {}", quoted(text), use.name, *point, *comma),
+    source_.fail(cell.offset,
+                 format("{} in column `{}` could be {} or {}", quoted(text), use.name, *point, *comma),
                  "say which the decimal mark is, with --decimal point or --decimal comma");
   }
 
@@ -171,7 +174,8 @@ class TableReader {
       if (cell.length == 0 || cell.raw(source_) == "NA") continue;
       if (first == nullptr) first = &cell;
       if (cell.raw(source_) == first->raw(source_)) continue;
-      source_.fail(cell.offset, format("the model takes one value for `{}`, but its column has several", use.name),
+      source_.fail(cell.offset,
+                   format("the model takes one value for `{}`, but its column has several", use.name),
                    "declare it as an array, or rename the column");
     }
     addCell(first != nullptr ? *first : Cell{uint32_t(sheet_.headerOffset())}, use);

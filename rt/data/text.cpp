@@ -10,8 +10,8 @@ namespace {
 
 // The small letter of a Latin-1, Greek or Cyrillic capital: those that UTF-8 writes in two bytes.
 unsigned lowered(unsigned point) {
-  const bool capital = (point >= 0xC0 && point <= 0xDE && point != 0xD7) || (point >= 0x391 && point <= 0x3AB) ||
-                       (point >= 0x410 && point <= 0x42F);
+  const bool capital = (point >= 0xC0 && point <= 0xDE && point != 0xD7) ||
+                       (point >= 0x391 && point <= 0x3AB) || (point >= 0x410 && point <= 0x42F);
   return capital ? point + 0x20 : point;
 }
 

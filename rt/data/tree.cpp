@@ -58,7 +58,8 @@ class TreeWriter {
       const Clade& clade = clades[i];
       if (!open.empty()) {
         Open& parent = open.back();
-        if (!parent.form->childrenInArray) document_.addString(clade.offset, parent.form->children[parent.written]);
+        if (!parent.form->childrenInArray)
+          document_.addString(clade.offset, parent.form->children[parent.written]);
         ++parent.written;
       }
       const Form& form = formOf(clade);
@@ -90,16 +91,20 @@ class TreeWriter {
   }
 
   const Form& formOf(const Clade& clade) const {
-    auto form = std::ranges::find_if(
-        forms_, [&](const Form& each) { return !each.childrenInArray && each.children.size() == clade.children; });
+    auto form = std::ranges::find_if(forms_, [&](const Form& each) {
+      return !each.childrenInArray && each.children.size() == clade.children;
+    });
     if (form == forms_.end()) form = std::ranges::find_if(forms_, &Form::childrenInArray);
     if (form != forms_.end()) return *form;
     document_.source.fail(
-        clade.offset, format("this node has {} children, and no case of {} has as many", clade.children, type_.name),
-        format("root the tree and resolve it, or give {0} a case with the field `children: [{0}]`", type_.name));
+        clade.offset,
+        format("this node has {} children, and no case of {} has as many", clade.children, type_.name),
+        format("root the tree and resolve it, or give {0} a case with the field `children: [{0}]`",
+               type_.name));
   }
 
-  void writeAttribute(const std::vector<Clade>& clades, size_t i, const Schema::Field& field, Document::Text key) {
+  void writeAttribute(const std::vector<Clade>& clades, size_t i, const Schema::Field& field,
+                      Document::Text key) {
     const Clade& clade = clades[i];
     const bool optional = schema_.types[field.type].kind == Kind::Optional;
     if (field.name == "name" || field.name == "label") {
@@ -110,15 +115,16 @@ class TreeWriter {
       const Clade* lacking = field.name == "age" ? unmeasured_ : clade.length || i == 0 ? nullptr : &clade;
       if (lacking != nullptr && optional) return;
       if (lacking != nullptr) {
-        document_.source.fail(lacking->offset,
-                              format("this branch has no length, which `{}` in {} needs", field.name, type_.name));
+        document_.source.fail(lacking->offset, format("this branch has no length, which `{}` in {} needs",
+                                                      field.name, type_.name));
       }
       double age = height_ - depths_[i];
       if (clade.children == 0 && age <= kRounding * height_) age = 0;
       document_.addString(clade.offset, key);
       document_.addReal(clade.offset, field.name == "age" ? age : clade.length.value_or(0));
     } else if (!optional) {
-      document_.source.fail(clade.offset, format("Newick has nothing for the field `{}` of {}", field.name, type_.name),
+      document_.source.fail(clade.offset,
+                            format("Newick has nothing for the field `{}` of {}", field.name, type_.name),
                             "it fills `age`, `length`, and `name` or `label`; make other fields optional");
     }
   }
@@ -155,7 +161,8 @@ Document readTrees(const Source& source, const Schema& schema, const Schema::Inp
   const Schema::TypeId type = inside(schema, input.type, Kind::Optional);
   const bool many = schema.types[type].kind == Kind::Array;
   if (!many && trees.size() > 1) {
-    source.fail(trees[1].front().offset, format("there are {} trees here, but `{}` is one", trees.size(), input.name),
+    source.fail(trees[1].front().offset,
+                format("there are {} trees here, but `{}` is one", trees.size(), input.name),
                 format("declare it as `[{}]` to read them all", schema.types[type].name));
   }
   Document document(source);

@@ -22,7 +22,8 @@ Variant variantOf(const Call& call) {
 std::vector<Variant> allVariants() {
   std::vector<Variant> all;
   for (const Variant::Form form : {Variant::Form::Population, Variant::Form::Enumerated}) {
-    for (unsigned off = 0; off < 8; ++off) all.push_back({form, (off & 1) == 0, (off & 2) == 0, (off & 4) == 0});
+    for (unsigned off = 0; off < 8; ++off)
+      all.push_back({form, (off & 1) == 0, (off & 2) == 0, (off & 4) == 0});
   }
   return all;
 }
@@ -54,14 +55,19 @@ int build(const Call& call, Compiler& compiler, std::vector<SourceFile>& files) 
       std::unique_ptr<ir::Module> module = compiler.optimised(variant);
       std::string text;
       onBigStack([&] { text = ir::print(*module, true); });
-      variants.push_back({variant, modules.try_emplace(std::move(text), std::move(module)).first->second.get()});
+      variants.push_back(
+          {variant, modules.try_emplace(std::move(text), std::move(module)).first->second.get()});
     } catch (const Error& error) {
       if (variant.form == Variant::Form::Population) throw;
       failed = variant.form;
-      rt::warn({error.diagnostics.front().where, format("the executable will lack a method: {}", error.what())}, files);
+      rt::warn(
+          {error.diagnostics.front().where, format("the executable will lack a method: {}", error.what())},
+          files);
     }
   }
-  onBigStack([&] { codegen::writeExecutable(variants, compiler.schema(), call.cpu, call.libraries, call.executable); });
+  onBigStack([&] {
+    codegen::writeExecutable(variants, compiler.schema(), call.cpu, call.libraries, call.executable);
+  });
   return 0;
 }
 
@@ -82,7 +88,8 @@ int emit(const Call& call, Compiler& compiler, std::vector<SourceFile>& /*files*
     const codegen::Text kind = call.stage == "llvm" ? codegen::Text::Llvm : codegen::Text::Assembly;
     onBigStack([&] { text = codegen::emitText(*module, {call.cpu, variant.vectorize}, kind); });
   } else {
-    const auto module = call.stage == "ir" ? compiler.lowered(variant) : compiler.optimised(variant, call.stage);
+    const auto module =
+        call.stage == "ir" ? compiler.lowered(variant) : compiler.optimised(variant, call.stage);
     onBigStack([&] { text = ir::print(*module); });
   }
   std::fwrite(text.data(), 1, text.size(), stdout);
@@ -93,7 +100,8 @@ int check(const Call& call, Compiler& compiler, std::vector<SourceFile>& files) 
   const rt::DataOptions& data = call.run.data;
   const bool withData = !data.files.empty() || !data.assignments.empty();
   if (withData) {
-    for (const Diagnostic& warning : rt::readData(compiler.schema(), data, files).warnings) rt::warn(warning, files);
+    for (const Diagnostic& warning : rt::readData(compiler.schema(), data, files).warnings)
+      rt::warn(warning, files);
   }
   compiler.optimised(variantOf(call));
   std::printf("%s: no errors in the model%s\n", call.model.c_str(), withData ? " or its data" : "");

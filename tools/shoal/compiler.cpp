@@ -12,14 +12,16 @@ void onBigStack(const std::function<void()>& work) {
   namespace context = boost::context;
   constexpr size_t kStackBytes = size_t{256} << 20;
   std::exception_ptr failure;
-  context::fiber(std::allocator_arg, context::protected_fixedsize_stack(kStackBytes), [&](context::fiber&& caller) {
-    try {
-      work();
-    } catch (const std::exception&) {
-      failure = std::current_exception();
-    }
-    return std::move(caller);
-  }).resume();
+  context::fiber(std::allocator_arg, context::protected_fixedsize_stack(kStackBytes),
+                 [&](context::fiber&& caller) {
+                   try {
+                     work();
+                   } catch (const std::exception&) {
+                     failure = std::current_exception();
+                   }
+                   return std::move(caller);
+                 })
+      .resume();
   if (failure) std::rethrow_exception(failure);
 }
 

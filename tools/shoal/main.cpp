@@ -17,11 +17,12 @@ class CommandLine {
   CommandLine() {
     parser_.version("shoal " SHOAL_VERSION);
 
-    Parser running = add(run, "run", "Compile a model and run inference",
-                         "Examples:\n"
-                         "  shoal run model.ppl --data series.csv\n"
-                         "  shoal run model.ppl --data data.json --set sigma=0.2 --particles 100000 --seed 1 --json\n"
-                         "  shoal run model.ppl --data tree.nwk --output draws.csv --report report.html");
+    Parser running =
+        add(run, "run", "Compile a model and run inference",
+            "Examples:\n"
+            "  shoal run model.ppl --data series.csv\n"
+            "  shoal run model.ppl --data data.json --set sigma=0.2 --particles 100000 --seed 1 --json\n"
+            "  shoal run model.ppl --data tree.nwk --output draws.csv --report report.html");
     rt::addRunOptions(running, call.run);
     addLibraries(running);
 
@@ -29,8 +30,8 @@ class CommandLine {
                           "Example:\n"
                           "  shoal build model.ppl -o model --cpu x86-64-v3 && ./model --data data.json");
     building.option(
-        "-o,--output", "FILE", "The executable to write", [this](const std::string& path) { call.executable = path; },
-        Occurs::Required);
+        "-o,--output", "FILE", "The executable to write",
+        [this](const std::string& path) { call.executable = path; }, Occurs::Required);
     addCpu(building);
     addLibraries(building);
 
@@ -59,10 +60,12 @@ class CommandLine {
   Call call;
 
  private:
-  Parser add(Command command, const std::string& name, const std::string& description, const std::string& examples) {
+  Parser add(Command command, const std::string& name, const std::string& description,
+             const std::string& examples) {
     Parser added = parser_.subcommand(name, description, examples, [this, command] { chosen_ = command; });
     added.option(
-        "MODEL", "", "The model's .ppl file", [this](const std::string& path) { call.model = path; }, Occurs::Required);
+        "MODEL", "", "The model's .ppl file", [this](const std::string& path) { call.model = path; },
+        Occurs::Required);
     return added;
   }
 
@@ -73,13 +76,14 @@ class CommandLine {
   }
 
   void addCpu(Parser& parser) {
-    parser.option("--cpu", "NAME", "The CPU to compile for, such as x86-64-v3 (default: native)",
-                  [this](const std::string& name) {
-                    if (!codegen::isKnownCpu(name)) {
-                      throw rt::UsageError(format("`{}` is unknown; try native, x86-64 or x86-64-v2 to -v4", name));
-                    }
-                    call.cpu = name;
-                  });
+    parser.option(
+        "--cpu", "NAME", "The CPU to compile for, such as x86-64-v3 (default: native)",
+        [this](const std::string& name) {
+          if (!codegen::isKnownCpu(name)) {
+            throw rt::UsageError(format("`{}` is unknown; try native, x86-64 or x86-64-v2 to -v4", name));
+          }
+          call.cpu = name;
+        });
   }
 
   Parser parser_{"shoal", "Shoal compiles probabilistic programs, and runs inference on them.",
@@ -103,7 +107,8 @@ int main(int argc, char** argv) {
     if (command == nullptr) return 0;
     const auto start = std::chrono::steady_clock::now();
     compiler.emplace(line.call.model, files);
-    line.call.frontendSeconds = std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
+    line.call.frontendSeconds =
+        std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
     return command(line.call, *compiler, files);
   }));
 }

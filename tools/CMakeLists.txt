@@ -1,0 +1,6 @@
+if(TARGET shoal_frontend AND TARGET shoal_passes AND TARGET shoal_codegen)
+  add_subdirectory(shoal)
+endif()
+if(EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/opt/CMakeLists.txt)
+  add_subdirectory(opt)
+endif()
