@@ -52,7 +52,11 @@ int run(Model& model, const RunOptions& options, std::vector<std::string> comman
   if (!options.seed) command.insert(command.end(), {"--seed", std::to_string(settings.seed)});
 
   const Data data = readData(model.schema(), options.data, files);
-  Reporter reporter(model.schema(), {options.output, data.paths, std::move(command), settings.seed});
+  Reporter reporter(model.schema(), {.output = options.output,
+                                     .inputPaths = data.paths,
+                                     .command = std::move(command),
+                                     .seed = settings.seed,
+                                     .oneSweep = settings.repeat == 1});
   TimedModel timed(model);
   const Outcome outcome = infer(timed, data.inputs, settings, reporter.observers());
   return reporter.finish(outcome, compileSeconds + timed.seconds(), data.warnings);
