@@ -139,6 +139,12 @@ struct Function {
   const Values& parameters() const { return body.arguments; }
 };
 
+// What a pass did at a place in the source, or why it could not: for `shoal explain`.
+struct Note {
+  Location where;
+  std::string text;
+};
+
 class Module {
  public:
   Module();
@@ -164,6 +170,7 @@ class Module {
   Function* model = nullptr;  // () > the leaves that Schema::result describes
   Types globals;
   Types variables;
+  std::vector<Note> notes;
 
  private:
   std::string uniqueName(std::string_view name);
