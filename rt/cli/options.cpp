@@ -6,12 +6,12 @@
 #include <limits>
 
 #include "rt/data/text.h"
+#include "rt/population/population.h"
 #include "support/format.h"
 
 namespace shoal::rt {
 namespace {
 
-constexpr uint64_t kMostParticles = 100'000'000;
 constexpr uint64_t kMostRepeats = 1'000'000;
 constexpr uint64_t kMostThreads = 1024;
 

@@ -149,7 +149,7 @@ class Builder {
     Array* array = shoal_array_new(length, layout.words(), layout.references, ObjectKind::Array);
     shoal_make_immortal(array);
     array->used = length;
-    auto* words = reinterpret_cast<Word*>(array + 1);
+    Word* words = inlineWords(array);
     std::fill_n(words, size_t{length} * layout.words(), Word{});
     for (NodeId element = node + 1; element < document_.next(node); element = document_.next(element)) {
       fill(element, type.element, {words, layout.order.data()});
@@ -165,7 +165,7 @@ class Builder {
     if (known == layouts_.end()) known = layouts_.emplace(&chosen, schema_.leaves(chosen.fields)).first;
     const Layout& layout = known->second;
     Object* sum = shoal_sum_new(tag, layout.words(), layout.references);
-    auto* words = reinterpret_cast<Word*>(sum + 1);
+    Word* words = fieldsOf(sum);
     std::fill_n(words, layout.words(), Word{});
     shoal_make_immortal(sum);
     fillFields(node, chosen.fields, {words, layout.order.data()});

@@ -10,6 +10,7 @@
 #include <string_view>
 #include <vector>
 
+#include "rt/heap/memory.h"
 #include "support/diagnostic.h"
 
 namespace shoal::rt::data {
@@ -82,8 +83,8 @@ class Document {
  private:
   Node& add(Kind kind, size_t offset);
 
-  std::vector<Node> nodes_;
-  std::vector<NodeId> open_;
+  Buffer<Node> nodes_;
+  Buffer<NodeId> open_;
   std::string strings_;
 };
 

@@ -13,12 +13,12 @@ class Parser {
  public:
   explicit Parser(const Source& source) : source_(source), text_(source.text) {}
 
-  std::vector<std::vector<Clade>> trees() {
+  std::vector<Buffer<Clade>> trees() {
     skipBlanks();
     if (folded(text_.substr(at_, 6)) == "#nexus") {
       source_.fail(at_, "this is a NEXUS file", "export the tree as Newick");
     }
-    std::vector<std::vector<Clade>> all;
+    std::vector<Buffer<Clade>> all;
     do {
       all.push_back(tree());
       skipBlanks();
@@ -27,9 +27,9 @@ class Parser {
   }
 
  private:
-  std::vector<Clade> tree() {
+  Buffer<Clade> tree() {
     if (at_ == text_.size() || text_[at_] != '(') source_.fail(at_, "a Newick tree starts with `(`");
-    std::vector<Clade> clades{{uint32_t(at_)}};
+    Buffer<Clade> clades{{uint32_t(at_)}};
     uint32_t current = 0;
     const auto enterChildOf = [&](uint32_t parent) {
       skipBlanks();
@@ -107,6 +107,6 @@ class Parser {
 
 }  // namespace
 
-std::vector<std::vector<Clade>> parseNewick(const Source& source) { return Parser(source).trees(); }
+std::vector<Buffer<Clade>> parseNewick(const Source& source) { return Parser(source).trees(); }
 
 }  // namespace shoal::rt::data

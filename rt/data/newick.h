@@ -18,6 +18,6 @@ struct Clade {
 };
 
 // Each tree of the source, every clade before its children. Throws Error.
-std::vector<std::vector<Clade>> parseNewick(const Source& source);
+std::vector<Buffer<Clade>> parseNewick(const Source& source);
 
 }  // namespace shoal::rt::data

@@ -86,9 +86,9 @@ std::optional<size_t> Sheet::column(const std::string& name) const {
   return found;
 }
 
-std::vector<std::vector<Cell>> Sheet::read(const std::set<size_t>& columns, bool mayBeMissing) const {
+std::vector<Buffer<Cell>> Sheet::read(const std::set<size_t>& columns, bool mayBeMissing) const {
   const size_t width = header_.size();
-  std::vector<std::vector<Cell>> table(width);
+  std::vector<Buffer<Cell>> table(width);
   const auto append = [&](const Cell* row) {
     for (const size_t column : columns) table[column].push_back(row[column]);
   };

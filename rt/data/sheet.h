@@ -25,7 +25,7 @@ class Sheet {
 
   // The cells of the chosen columns; the others stay empty. An empty row is a gap in the layout and is left
   // out, unless `mayBeMissing` and it is the only way in which this file could show missing values.
-  std::vector<std::vector<Cell>> read(const std::set<size_t>& columns, bool mayBeMissing) const;
+  std::vector<Buffer<Cell>> read(const std::set<size_t>& columns, bool mayBeMissing) const;
 
  private:
   Source source_;

@@ -186,7 +186,7 @@ class TableReader {
     keys.reserve(binding.uses.size());
     for (const Use& use : binding.uses) keys.push_back(document_.keep(use.name));
     const bool records = binding.shape == Binding::Records;
-    const std::vector<Cell>& first = cells_[binding.uses.front().column];
+    const Buffer<Cell>& first = cells_[binding.uses.front().column];
     document_.open(Document::Kind::Array, sheet_.headerOffset());
     for (size_t row = 0; row < first.size(); ++row) {
       if (records) document_.open(Document::Kind::Object, first[row].offset);
@@ -205,7 +205,7 @@ class TableReader {
   Document document_;
   char decimal_;
   bool mixed_ = false;
-  std::vector<std::vector<Cell>> cells_;
+  std::vector<Buffer<Cell>> cells_;
 };
 
 }  // namespace

@@ -46,7 +46,7 @@ class TreeWriter {
     }
   }
 
-  void write(const std::vector<Clade>& clades) {
+  void write(const Buffer<Clade>& clades) {
     measure(clades);
     struct Open {
       const Form* form;
@@ -80,7 +80,7 @@ class TreeWriter {
   }
 
  private:
-  void measure(const std::vector<Clade>& clades) {
+  void measure(const Buffer<Clade>& clades) {
     depths_.assign(clades.size(), 0);
     unmeasured_ = nullptr;
     for (size_t i = 1; i < clades.size(); ++i) {
@@ -103,7 +103,7 @@ class TreeWriter {
                type_.name));
   }
 
-  void writeAttribute(const std::vector<Clade>& clades, size_t i, const Schema::Field& field,
+  void writeAttribute(const Buffer<Clade>& clades, size_t i, const Schema::Field& field,
                       Document::Text key) {
     const Clade& clade = clades[i];
     const bool optional = schema_.types[field.type].kind == Kind::Optional;
@@ -157,7 +157,7 @@ bool holdsTrees(const Schema& schema, Schema::TypeId type) {
 }
 
 Document readTrees(const Source& source, const Schema& schema, const Schema::Input& input) {
-  const std::vector<std::vector<Clade>> trees = parseNewick(source);
+  const std::vector<Buffer<Clade>> trees = parseNewick(source);
   const Schema::TypeId type = inside(schema, input.type, Kind::Optional);
   const bool many = schema.types[type].kind == Kind::Array;
   if (!many && trees.size() > 1) {
@@ -168,7 +168,7 @@ Document readTrees(const Source& source, const Schema& schema, const Schema::Inp
   Document document(source);
   TreeWriter writer(document, schema, inside(schema, type, Kind::Array));
   if (many) document.open(Document::Kind::Array, 0);
-  for (const std::vector<Clade>& tree : trees) writer.write(tree);
+  for (const Buffer<Clade>& tree : trees) writer.write(tree);
   if (many) document.close();
   return document;
 }
