@@ -1,0 +1,20 @@
+// The steps from a module to code that the JIT and a built executable share, so that both run the same
+// instructions.
+#pragma once
+
+#include <string>
+
+#include "codegen/machine.h"
+#include "ir/ir.h"
+#include "rt/built/image.h"
+
+namespace shoal::codegen {
+
+// A position-independent object file that defines one symbol, the module's rt::Program.
+std::string compileProgram(const ir::Module& module, const Machine& machine, bool vectorize,
+                           const std::string& symbol);
+
+// An object file that defines `main`. It names the program of each of the image's variants.
+std::string compileMain(const rt::Image& image, const std::vector<std::string>& programs);
+
+}  // namespace shoal::codegen

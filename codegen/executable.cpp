@@ -1,0 +1,106 @@
+// Links a model's variants with the runtime, through the system's C++ driver.
+#include <llvm/ADT/ScopeExit.h>
+#include <llvm/Support/FileSystem.h>
+#include <llvm/Support/MemoryBuffer.h>
+#include <llvm/Support/Program.h>
+#include <llvm/Support/raw_ostream.h>
+
+#include <filesystem>
+#include <map>
+
+#include "codegen/codegen.h"
+#include "codegen/compile.h"
+#include "codegen/libraries.h"
+#include "support/format.h"
+
+namespace shoal::codegen {
+namespace {
+
+namespace fs = std::filesystem;
+
+void require(std::error_code failure, const std::string& path) {
+  if (failure) throw Error({}, format("cannot write '{}': {}", path, failure.message()));
+}
+
+// lib/ in a build tree, and lib/shoal/ in an installation.
+fs::path runtimeFolder() {
+  const fs::path lib = fs::read_symlink("/proc/self/exe").parent_path().parent_path() / "lib";
+  for (const fs::path& folder : {lib / "shoal", lib})
+    if (fs::exists(folder / "libshoal_rt.a")) return folder;
+  throw Error({}, format("cannot find Shoal's runtime, libshoal_rt.a, in '{}'", lib.string()));
+}
+
+std::string findDriver() {
+  llvm::ErrorOr<std::string> driver = llvm::sys::findProgramByName("c++");
+  if (!driver) throw Error({}, "building an executable needs `c++` on the PATH", "install g++ or clang");
+  return *driver;
+}
+
+void link(std::vector<std::string> command, const Libraries& libraries, const std::string& log) {
+  const fs::path runtime = runtimeFolder();
+  command.insert(command.end(), {runtime / "libshoal_rt.a", runtime / "libshoal_support.a"});
+  // -Xlinker, since -Wl would split a path at its commas.
+  for (const fs::path library : libraries.paths())
+    command.insert(command.end(), {library, "-Xlinker", "-rpath", "-Xlinker", library.parent_path()});
+  command.insert(command.end(), {"-l:libboost_context.a", "-lmvec", "-lm", "-pthread", "-static-libstdc++",
+                                 "-static-libgcc", "-Wl,--gc-sections"});
+  const std::vector<llvm::StringRef> arguments(command.begin(), command.end());
+  std::string reason;
+  if (llvm::sys::ExecuteAndWait(command[0], arguments, std::nullopt, {"", log, log}, 0, 0, &reason) == 0)
+    return;
+  if (const auto said = llvm::MemoryBuffer::getFile(log)) reason += (*said)->getBuffer().rtrim();
+  throw Error({}, format("linking with '{}' failed:\n{}", command[0], reason));
+}
+
+}  // namespace
+
+void writeExecutable(std::span<const CompiledVariant> variants, const Schema& schema, const std::string& cpu,
+                     const std::vector<std::string>& libraries, const std::string& path) {
+  const Machine machine(cpu);
+  const Libraries loaded(libraries);
+  for (const CompiledVariant& each : variants) loaded.checkExterns(*each.module);
+  std::error_code absent;
+  if (fs::exists(path, absent) && !fs::is_regular_file(path, absent))
+    throw Error({}, format("cannot write '{}': it is not a regular file", path));
+
+  // Beside the output, so that one rename puts it in place.
+  llvm::SmallString<128> made;
+  require(llvm::sys::fs::createUniqueDirectory((fs::absolute(path).parent_path() / ".shoal").string(), made),
+          path);
+  const fs::path folder = made.str().str();
+  const auto cleanUp = llvm::make_scope_exit([&] { fs::remove_all(folder, absent); });
+
+  std::vector<std::string> command{findDriver(), "-o", folder / "model"};
+  const auto addObject = [&](const std::string& name, const std::string& bytes) {
+    std::error_code failure;
+    llvm::raw_fd_ostream file(command.emplace_back(folder / (name + ".o")), failure);
+    require(failure, path);
+    file << bytes;
+    file.close();
+    failure = file.error();
+    file.clear_error();
+    require(failure, path);
+  };
+
+  rt::Image image{schema, {}, machine.cpu(), machine.features()};
+  std::vector<std::string> programs;
+  std::map<std::pair<const ir::Module*, bool>, std::string> symbols;
+  for (const auto& [variant, module] : variants) {
+    const bool vectorize = variant.vectorize && variant.form == Variant::Form::Population;
+    std::string& symbol = symbols[{module, vectorize}];
+    if (symbol.empty()) {
+      symbol = format("model.program{}", programs.size());
+      addObject(symbol, compileProgram(*module, machine, vectorize, symbol));
+    }
+    image.variants.push_back(variant);
+    programs.push_back(symbol);
+  }
+  addObject("main", compileMain(image, programs));
+  link(std::move(command), loaded, folder / "log");
+
+  std::error_code failure;
+  fs::rename(folder / "model", path, failure);
+  require(failure, path);
+}
+
+}  // namespace shoal::codegen

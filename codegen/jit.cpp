@@ -1,0 +1,80 @@
+// Links object files into this process, with ORC.
+#include <dlfcn.h>
+#include <llvm/ExecutionEngine/JITLink/EHFrameSupport.h>
+#include <llvm/ExecutionEngine/Orc/Core.h>
+#include <llvm/ExecutionEngine/Orc/ExecutorProcessControl.h>
+#include <llvm/ExecutionEngine/Orc/ObjectLinkingLayer.h>
+
+#include <stdexcept>
+
+#include "codegen/codegen.h"
+#include "codegen/compile.h"
+#include "codegen/libraries.h"
+#include "support/format.h"
+
+namespace shoal::codegen {
+namespace {
+
+namespace orc = llvm::orc;
+
+// Defines what an object file lacks from the libraries, or from the runtime in this program.
+class Resolver : public orc::DefinitionGenerator {
+ public:
+  explicit Resolver(const Libraries& libraries) : libraries_(libraries) {}
+
+  llvm::Error tryToGenerate(orc::LookupState& /*state*/, orc::LookupKind /*kind*/, orc::JITDylib& code,
+                            orc::JITDylibLookupFlags /*flags*/, const orc::SymbolLookupSet& wanted) override {
+    orc::SymbolMap found;
+    for (const auto& symbol : wanted) {
+      const std::string name = (*symbol.first).str();
+      void* address = name.starts_with("shoal_") ? dlsym(RTLD_DEFAULT, name.c_str()) : nullptr;
+      if (!address) address = libraries_.find(name.c_str());
+      if (address)
+        found[symbol.first] = {orc::ExecutorAddr::fromPtr(address), llvm::JITSymbolFlags::Exported};
+    }
+    return found.empty() ? llvm::Error::success() : code.define(orc::absoluteSymbols(std::move(found)));
+  }
+
+ private:
+  const Libraries& libraries_;
+};
+
+}  // namespace
+
+struct Jit::State {
+  explicit State(const std::vector<std::string>& names) : libraries(names) {
+    session.setErrorReporter([this](llvm::Error error) { faults += toString(std::move(error)) + "; "; });
+    linker.addPlugin(std::make_unique<orc::EHFrameRegistrationPlugin>(
+        session, std::make_unique<llvm::jitlink::InProcessEHFrameRegistrar>()));
+    code.addGenerator(std::make_unique<Resolver>(libraries));
+  }
+  ~State() { llvm::consumeError(session.endSession()); }
+
+  Libraries libraries;
+  orc::ExecutionSession session{llvm::cantFail(orc::SelfExecutorProcessControl::Create())};
+  orc::ObjectLinkingLayer linker{session};
+  orc::JITDylib& code = session.createBareJITDylib("model");
+  std::string faults;
+  int programs = 0;
+};
+
+Jit::Jit(const std::vector<std::string>& libraries) : state_(std::make_unique<State>(libraries)) {}
+
+Jit::~Jit() = default;
+
+const rt::Program& Jit::compile(const ir::Module& module, const Target& target) {
+  state_->libraries.checkExterns(module);
+  const Machine machine(target.cpu);
+  if (const std::string_view missing = rt::missingFeature(machine.features()); !missing.empty())
+    throw Error(
+        {}, format("code for the CPU '{}' cannot run on this machine, which lacks {}", target.cpu, missing));
+  const std::string symbol = format("model.program{}", state_->programs++);
+  const std::string object = compileProgram(module, machine, target.vectorize, symbol);
+  llvm::cantFail(state_->linker.add(state_->code, llvm::MemoryBuffer::getMemBufferCopy(object)));
+  llvm::Expected<orc::ExecutorSymbolDef> program = state_->session.lookup({&state_->code}, symbol);
+  if (!program)
+    throw std::runtime_error("cannot link the model: " + state_->faults + toString(program.takeError()));
+  return *program->getAddress().toPtr<const rt::Program*>();
+}
+
+}  // namespace shoal::codegen

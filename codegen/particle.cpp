@@ -1,0 +1,125 @@
+// The state of the running particles: their random streams, weights and variables.
+#include <bit>
+#include <cmath>
+
+#include "codegen/emitter.h"
+#include "rt/random/normal.h"
+
+namespace shoal::codegen {
+
+using ir::Code;
+using llvm::CmpInst;
+
+Regs Emitter::particle(const ir::Op& op, const Regs& in) {
+  switch (op.code) {
+    case Code::Weigh: weigh(op, coerce(in[0], gang_.type(out_.real))); return {};
+    case Code::Printing:
+      return {gang_.compare(CmpInst::ICMP_EQ, gang_.slots(),
+                            laneField(offsetof(rt::Lane, printing), out_.integer))};
+    case Code::Enumerating: return {laneField(offsetof(rt::Lane, enumerating), out_.truth)};
+    case Code::Depth: return {laneField(offsetof(rt::Lane, depth), out_.integer)};
+    case Code::RandomBits: return {randomBits()};
+    case Code::RandomNormal: return {randomNormal()};
+    case Code::RandomUniform: {
+      // The midpoints of 2^52 equal intervals. The subtraction is exact.
+      Reg shifted = mantissa(randomBits(), 1);
+      return {out_.CreateFSub(shifted, Writer::realLike(shifted, 1 - 0x1p-53))};
+    }
+    default: return particleVariable(op, in);
+  }
+}
+
+Reg Emitter::laneField(size_t offset, llvm::Type* type) {
+  return out_.load(type, out_.at(lane_, offset), Memory::Lane);
+}
+
+// A gang's state is laid out as the start of a Lane is, with vectors for words.
+Emitter::State Emitter::stateAt(Reg base) {
+  static_assert(offsetof(rt::Lane, random) == 0 && offsetof(rt::Lane, logWeight) == sizeof(rt::Word));
+  return {base, out_.word(base, gang_.width())};
+}
+
+void Emitter::copyState(const State& from, const State& to, uint32_t touches) {
+  if (isHost()) return;
+  if ((touches & kStream) != 0)
+    out_.store(out_.load(gang_.type(out_.integer), from.stream, Memory::Lane), to.stream, Memory::Lane);
+  if ((touches & kWeight) != 0)
+    out_.store(out_.load(gang_.type(out_.real), from.weight, Memory::Lane), to.weight, Memory::Lane);
+}
+
+Reg Emitter::isAlive(Reg weight) {
+  return gang_.compare(CmpInst::FCMP_OGT, weight, Writer::realLike(weight, -HUGE_VAL));
+}
+
+// rt::mix of the next state.
+Reg Emitter::randomBits() {
+  Reg old = out_.CreateLoad(gang_.type(out_.integer), state_.stream);
+  Reg z = out_.CreateAdd(old, Writer::like(old, int64_t(rt::kDrawStride)));
+  // Outside all varying control a kernel's inactive lanes are dead, and their streams do not matter.
+  const bool othersDead = source_.role == ir::Function::Role::Kernel && !innermostGathering();
+  out_.CreateStore(othersDead ? z : gang_.blend(z, old), state_.stream);
+  const auto fold = [&](Reg x, int shift) { return out_.CreateXor(x, out_.CreateLShr(x, shift)); };
+  z = out_.CreateMul(fold(z, 30), Writer::like(z, int64_t(rt::kMixFirst)));
+  z = out_.CreateMul(fold(z, 27), Writer::like(z, int64_t(rt::kMixSecond)));
+  return fold(z, 31);
+}
+
+// A real in [lowest, 2 lowest), for a power of two, from the top 52 bits.
+Reg Emitter::mantissa(Reg bits, double lowest) {
+  return out_.asReal(out_.CreateOr(out_.CreateLShr(bits, 12), std::bit_cast<uint64_t>(lowest)));
+}
+
+// The first attempt of rt/random/normal.h.
+Reg Emitter::randomNormal() {
+  Reg bits = randomBits();
+  Reg widths = out_.function()->getParent()->getOrInsertGlobal("shoal_normal_widths", out_.real);
+  const auto [width, above] = gang_.loadPair(widths, out_.CreateAnd(bits, rt::kNormalLayers - 1));
+  Reg x = out_.CreateFMul(out_.CreateFSub(mantissa(bits, 2), Writer::realLike(width, 3)), width);
+  Reg unsure = gang_.active(gang_.compare(CmpInst::FCMP_OGE, out_.magnitude(x), above));
+  return out_.rarely(gang_.any(unsure), {x}, [&] {
+    const State spilled = stateAt(pack({}, 2 * gang_.width()));
+    out_.store(out_.CreateLoad(bits->getType(), state_.stream), spilled.stream, Memory::Stack);
+    out_.store(x, spilled.weight, Memory::Stack);
+    SHOAL_RUNTIME(out_, shoal_normal_rest, gang_.bits(unsure), spilled.stream, spilled.weight);
+    out_.CreateStore(out_.load(bits->getType(), spilled.stream, Memory::Stack), state_.stream);
+    return Regs{out_.load(x->getType(), spilled.weight, Memory::Stack)};
+  })[0];
+}
+
+void Emitter::weigh(const ir::Op& op, Reg amount) {
+  Reg old = weight();
+  Reg sum = out_.CreateFAdd(old, amount);
+  Reg infinity = Writer::realLike(sum, HUGE_VAL);
+  out_.CreateStore(gang_.blend(sum, old), state_.weight);
+  Reg unusual = gang_.active(gang_.compare(CmpInst::FCMP_UGE, out_.magnitude(sum), infinity));
+  out_.rarely(gang_.any(unusual), {}, [&] {
+    Reg invalid = gang_.active(gang_.compare(CmpInst::FCMP_UGE, sum, infinity));
+    out_.rarely(gang_.any(invalid), {}, [&] {
+      Reg culprit = gang_.first(invalid, {sum, out_.real});
+      Reg message =
+          out_.CreateSelect(out_.CreateFCmpUNO(culprit, culprit), unit_.string("the log weight is NaN"),
+                            unit_.string("the log weight is +inf"));
+      raise(op, invalid, {{message, out_.pointer}});
+      return Regs{};
+    });
+    Reg latest = out_.CreateBinaryIntrinsic(llvm::Intrinsic::smax, site(op),
+                                            laneField(offsetof(rt::Lane, death), out_.integer));
+    out_.store(latest, out_.at(lane_, offsetof(rt::Lane, death)), Memory::Lane);
+    return Regs{};
+  });
+}
+
+Regs Emitter::particleVariable(const ir::Op& op, const Regs& in) {
+  const ir::Type type = op.code == Code::SetVariable ? op.operands[0]->type : op.result()->type;
+  llvm::Type* element = unit_.elementType(type);
+  Reg table = laneField(offsetof(rt::Lane, variables), out_.pointer);
+  Reg column = out_.load(out_.pointer, out_.word(table, op.integer), Memory::Header);
+  Reg old = gang_.loadColumn(element, column);
+  if (op.code == Code::GetVariable) return {old};
+  gang_.storeColumn({gang_.blend(in.empty() ? gang_.zero(element) : in[0], old), element}, column);
+  if (op.code == Code::TakeVariable) return {old};
+  if (type->isReference()) release(old);
+  return {};
+}
+
+}  // namespace shoal::codegen
