@@ -1,0 +1,162 @@
+#include "rt/output/reporter.h"
+
+#include <algorithm>
+#include <cerrno>
+#include <cstring>
+#include <list>
+#include <optional>
+
+#include "rt/output/draws.h"
+#include "rt/output/results.h"
+#include "rt/output/trace.h"
+#include "rt/output/wording.h"
+#include "rt/summary/tracks.h"
+#include "rt/summary/value_text.h"
+#include "support/format.h"
+
+namespace shoal::rt {
+namespace {
+
+constexpr int kAssertionFails = 3;
+constexpr int kAssertionUndecided = 4;
+constexpr int64_t kPlottedSweeps = 8;
+
+bool hasExtension(std::string_view path, std::string_view extension) {
+  const auto lower = [](char c) { return std::tolower(uint8_t(c)); };
+  return path.size() >= extension.size() &&
+         std::ranges::equal(path.substr(path.size() - extension.size()), extension, {}, lower);
+}
+
+bool isCsv(std::string_view path) { return hasExtension(path, ".csv"); }
+
+std::vector<std::string> filesOf(const std::string& output, int64_t chains) {
+  if (!isCsv(output) && !hasExtension(output, ".jsonl")) {
+    throw Error({}, format("cannot tell the format of {}", withoutControls(output)),
+                "--output takes FILE.csv or FILE.jsonl");
+  }
+  if (!isCsv(output) || chains <= 1) return {output};
+  std::vector<std::string> paths;
+  for (int64_t c = 1; c <= chains; ++c) {
+    paths.push_back(std::string(output).insert(output.rfind('.'), format("_{}", c)));
+  }
+  return paths;
+}
+
+std::string asWarning(const Schema& schema, const Diagnostic& diagnostic) {
+  const std::string place = placeOf(schema, diagnostic.where);
+  return format("{}{}{}{}{}", place, place.empty() ? "" : ": ", diagnostic.message,
+                diagnostic.hint.empty() ? "" : "; ", diagnostic.hint);
+}
+
+int statusOf(const std::vector<Assertion>& assertions) {
+  int status = 0;
+  for (const Assertion& assertion : assertions) {
+    if (assertion.verdict == Assertion::Verdict::Fails) return kAssertionFails;
+    if (assertion.verdict != Assertion::Verdict::Holds) status = kAssertionUndecided;
+  }
+  return status;
+}
+
+}  // namespace
+
+struct Reporter::State {
+  const Schema& schema;
+  RunDescription run;
+  std::FILE* out;
+  Layouts layouts{schema};
+  std::optional<Tracks> tracks;
+  Trace trace;
+
+  void checkPaths(int64_t chains) const {
+    std::vector<std::string> outputs;
+    for (const std::string& output : run.output.draws) {
+      std::ranges::move(filesOf(output, chains), std::back_inserter(outputs));
+    }
+    if (!run.output.trace.empty()) outputs.push_back(run.output.trace);
+    if (!run.output.report.empty()) outputs.push_back(run.output.report);
+    if (outputs.empty()) return;
+    std::vector<std::string> inputs = run.inputPaths;
+    for (const SourceFile& file : schema.files) inputs.push_back(file.path);
+    checkOutputs(outputs, inputs);
+  }
+
+  // No file appears until all of them have been written.
+  void writeFiles(const Results& results) const {
+    const int64_t chains = results.outcome.chains ? int64_t(results.outcome.sweeps.size()) : 1;
+    checkPaths(chains);  // again, since the run may have chosen its own number of chains
+    std::list<StagedFile> staged;
+    for (const std::string& output : run.output.draws) {
+      std::vector<StagedFile*> files;
+      for (const std::string& path : filesOf(output, chains)) files.push_back(&staged.emplace_back(path));
+      if (isCsv(output)) {
+        writeStanCsv(files, results);
+      } else {
+        writeJsonLines(*files.front(), schema, results.outcome);
+      }
+    }
+    if (!run.output.trace.empty()) trace.writeCsv(staged.emplace_back(run.output.trace), schema);
+    if (!run.output.report.empty()) {
+      staged.emplace_back(run.output.report).text() = asPage(results, trace.stepsOfSweeps(kPlottedSweeps));
+    }
+    for (StagedFile& file : staged) file.close();
+    for (StagedFile& file : staged) file.commit();
+  }
+};
+
+Reporter::Reporter(const Schema& schema, RunDescription run, std::FILE* out)
+    : state_(new State{schema, std::move(run), out}) {
+  state_->checkPaths(state_->run.chains);
+}
+
+Reporter::~Reporter() = default;
+
+Observers Reporter::observers() {
+  State& state = *state_;
+  state.tracks.emplace(state.layouts, state.run.oneSweep);
+  state.trace = {};
+  const bool tracing = !state.run.output.trace.empty();
+  Observers observers;
+  if (tracing || !state.run.output.report.empty()) {
+    observers.step = [&state, tracing](int64_t sweep, const Step& step) {
+      if (tracing || sweep < kPlottedSweeps) state.trace.addStep(sweep, step);
+    };
+  }
+  if (!state.schema.tracks.empty()) {
+    observers.track = [&state, tracing](int64_t sweep, size_t track, const Draws& draws) {
+      const std::vector<Variable> variables = state.tracks->visit(sweep, track, draws);
+      if (tracing) state.trace.addVisit(sweep, track, state.schema.tracks[track].where, variables);
+    };
+  }
+  return observers;
+}
+
+int Reporter::finish(const Outcome& outcome, double compileSeconds, const std::vector<Diagnostic>& warnings) {
+  State& state = *state_;
+  const Schema& schema = state.schema;
+  Results results{schema, state.run, outcome, compileSeconds, summarize(schema, outcome)};
+  std::vector<Variable>& variables = results.summary.variables;
+  if (state.tracks) {
+    std::ranges::move(state.tracks->finish(outcome.method == Method::Enumerate),
+                      std::back_inserter(variables));
+  }
+  results.series = groupIntoSeries(variables);
+
+  for (const Diagnostic& warning : warnings) results.warnings.push_back(asWarning(schema, warning));
+  for (const Diagnostic& warning : warnOfUnreliable(results.series)) {
+    results.warnings.push_back(asWarning(schema, warning));
+  }
+  if (std::ranges::any_of(state.run.output.draws, isCsv) && csvLeavesOut(schema, schema.result)) {
+    results.warnings.push_back(asWarning(
+        schema,
+        {schema.returned, "the CSV file leaves out strings and cases with fields", "FILE.jsonl holds them"}));
+  }
+
+  state.writeFiles(results);
+  const std::string text = state.run.output.json ? asJson(results) : asTable(results);
+  if (std::fwrite(text.data(), 1, text.size(), state.out) != text.size() || std::fflush(state.out) != 0) {
+    throw Error({}, format("cannot write the summary: {}", std::strerror(errno)));
+  }
+  return statusOf(results.summary.assertions);
+}
+
+}  // namespace shoal::rt

@@ -1,0 +1,115 @@
+#include <algorithm>
+
+#include "rt/output/draws.h"
+#include "rt/output/flat_row.h"
+#include "rt/output/wording.h"
+#include "rt/summary/sample.h"
+#include "rt/summary/value_text.h"
+#include "support/format.h"
+
+namespace shoal::rt {
+namespace {
+
+constexpr size_t kFewestEnumeratedRows = 10'000;
+
+// Readers ask for CmdStan's own settings, so the method is given as its sampler without adaptation.
+void writeHeader(std::string& out, const Results& results, size_t rows, size_t id, const FlatRow& row) {
+  const std::vector<SourceFile>& files = results.schema.files;
+  std::string model = files.empty() ? "model" : std::filesystem::path(files.front().path).stem().string();
+  std::ranges::replace_if(model, [](char c) { return std::isalnum(uint8_t(c)) == 0; }, '_');
+  out += format(
+      "# stan_version_major = 2\n# stan_version_minor = 36\n# stan_version_patch = 0\n"
+      "# model = {}_model\n# method = sample\n#   sample\n#     num_samples = {}\n#     num_warmup = {}\n"
+      "#     save_warmup = 0\n#     thin = 1\n#     algorithm = fixed_param\n# id = {}\n"
+      "# random\n#   seed = {}\n# shoal_method = {}\nlp__",
+      model, rows, results.outcome.warmup, id, results.run.seed, nameOf(results.outcome.method));
+  row.appendNames(out);
+  out += '\n';
+}
+
+void writeFooter(std::string& out, double seconds) {
+  out += format(
+      "# \n#  Elapsed Time: 0 seconds (Warm-up)\n#                {0:.3f} seconds (Sampling)\n"
+      "#                {0:.3f} seconds (Total)\n# \n",
+      seconds);
+}
+
+void writeChains(std::span<StagedFile* const> files, const Results& results, const Layouts& layouts,
+                 FlatRow& row) {
+  const std::vector<Draws>& chains = results.outcome.sweeps;
+  size_t rows = SIZE_MAX;  // readers need chains of one length, which a partial run may not have
+  for (const Draws& chain : chains) rows = std::min(rows, chain.weights.size());
+  NumberText lp;
+  for (size_t c = 0; c < chains.size(); ++c) {
+    std::string& out = files[c]->text();
+    writeHeader(out, results, rows, c + 1, row);
+    std::vector<Cursor> cursors = Cursor::atStartOf(chains[c].leaves);
+    for (size_t draw = 0; draw < rows; ++draw) {
+      out += lp.of({.real = chains[c].lp.empty() ? 0 : chains[c].lp[draw]}, true);
+      row.append(out, {layouts.inLeafOrder(), nullptr, cursors.data(), draw});
+      out += '\n';
+      files[c]->spill();
+    }
+    writeFooter(out, results.outcome.seconds);
+    files[c]->close();
+  }
+}
+
+// Systematic resampling. It keeps relatives together, so that a reader's autocorrelation sees their likeness.
+void writeResampled(StagedFile& file, const Results& results, const Layouts& layouts, FlatRow& row) {
+  const Outcome& outcome = results.outcome;
+  size_t rows = 0;
+  for (const Draws& draws : outcome.sweeps) rows += std::max(draws.weights.size(), size_t(outcome.particles));
+  if (outcome.method == Method::Enumerate) rows = std::max(rows, kFewestEnumeratedRows);
+  std::string& out = file.text();
+  writeHeader(out, results, rows, 1, row);
+
+  const std::vector<double> shares = sharesOf(outcome.sweeps, false);
+  double total = 0;  // summed as below, so that the last draw with weight reaches it exactly
+  for (size_t s = 0; s < shares.size(); ++s) {
+    for (const double weight : outcome.sweeps[s].weights) total += weight * shares[s];
+  }
+  const double offset = double(mix(results.run.seed + kSlotStride) >> 44) * 0x1p-20;
+  double reached = 0;
+  size_t written = 0;
+  std::string line;
+  for (size_t s = 0; s < shares.size(); ++s) {
+    const Draws& draws = outcome.sweeps[s];
+    std::vector<Cursor> cursors = Cursor::atStartOf(draws.leaves);
+    for (size_t draw = 0; draw < draws.weights.size(); ++draw) {
+      reached += draws.weights[draw] * shares[s];
+      const auto due = std::min(rows, size_t(reached / total * double(rows) + offset));
+      if (due == written) continue;
+      row.append(line = "0", {layouts.inLeafOrder(), nullptr, cursors.data(), draw});
+      line += '\n';
+      for (; written < due; ++written) {
+        out += line;
+        file.spill();
+      }
+    }
+  }
+  writeFooter(out, outcome.seconds);
+}
+
+}  // namespace
+
+void writeStanCsv(std::span<StagedFile* const> files, const Results& results) {
+  const Layouts layouts(results.schema);
+  FlatRow row(layouts, results.outcome);
+  if (results.outcome.chains) {
+    writeChains(files, results, layouts, row);
+  } else {
+    writeResampled(*files.front(), results, layouts, row);
+  }
+}
+
+bool csvLeavesOut(const Schema& schema, Schema::TypeId id) {
+  using Kind = Schema::Kind;
+  const Schema::Type& type = schema.types[id];
+  if (type.kind == Kind::Array || type.kind == Kind::Optional) return csvLeavesOut(schema, type.element);
+  return type.kind == Kind::String || type.kind == Kind::Sum ||
+         std::ranges::any_of(type.fields,
+                             [&](const Schema::Field& field) { return csvLeavesOut(schema, field.type); });
+}
+
+}  // namespace shoal::rt

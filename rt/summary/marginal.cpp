@@ -1,0 +1,187 @@
+#include "rt/summary/marginal.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include "rt/summary/ancestry.h"
+#include "rt/summary/quantiles.h"
+
+namespace shoal::rt {
+namespace {
+
+constexpr double kInfinity = std::numeric_limits<double>::infinity();
+constexpr uint64_t kDenseValues = 1024;  // a tally over no more than this, or the draws, is an array
+constexpr double kFewFamilies = 20;
+constexpr double kCollapsedShare = 0.1;
+constexpr size_t kTracedVariables = 2000;
+constexpr size_t kTracePoints = 250;
+
+struct Extent {
+  double low = kInfinity;  // of the finite values
+  double high = -kInfinity;
+  double mean = 0;
+  double draws = 0;
+  bool constant = true;
+};
+
+Extent extentOf(std::span<const Run> runs) {
+  Extent extent;
+  const double first = runs.front().value.real;
+  uint64_t draws = 0;
+  for (const Run& run : runs) {
+    const double value = run.value.real;
+    extent.mean += run.mass * value;
+    draws += run.end - run.begin;
+    extent.constant &= value == first;
+    if (!std::isfinite(value)) continue;
+    extent.low = std::min(extent.low, value);
+    extent.high = std::max(extent.high, value);
+  }
+  extent.draws = double(draws);
+  if (extent.constant) extent.mean = first;
+  return extent;
+}
+
+void describeShape(Variable& variable, std::span<const Run> runs, const Extent& extent,
+                   bool withPercentiles) {
+  // The outermost two bound the histogram.
+  std::vector<double> probabilities{0.002, 0.05, 0.5, 0.95, 0.998};
+  if (withPercentiles) {
+    probabilities.resize(1);
+    for (int percent = 1; percent < 100; ++percent) probabilities.push_back(percent / 100.0);
+    probabilities.push_back(0.998);
+  }
+  const std::vector<double> found = quantiles(runs, extent.low, extent.high, probabilities);
+  variable.q05 = found[withPercentiles ? 5 : 1];
+  variable.q50 = found[withPercentiles ? 50 : 2];
+  variable.q95 = found[withPercentiles ? 95 : 3];
+  if (withPercentiles) variable.percentiles.assign(found.begin() + 1, found.end() - 1);
+
+  // Heavy tails would leave one bin with everything, so it stops at the width of the body beyond it.
+  const double body = variable.q95 - variable.q05;
+  double low = std::max(found.front(), extent.low);
+  double high = std::min(found.back(), extent.high);
+  if (body > 0) {
+    low = std::max(low, variable.q05 - body);
+    high = std::min(high, variable.q95 + body);
+  }
+  variable.histogram = histogramOf(runs, low, high, variable.kind != Variable::Kind::Real);
+}
+
+}  // namespace
+
+void keepMostProbable(std::vector<ProbableValue>& values) {
+  std::ranges::sort(values, [](const ProbableValue& a, const ProbableValue& b) {
+    return a.probability != b.probability ? a.probability > b.probability : a.key < b.key;
+  });
+  if (values.size() > kMostValues) values.resize(kMostValues);
+}
+
+std::vector<ProbableValue> mostProbable(std::span<const Run> runs) {
+  int64_t low = INT64_MAX;
+  int64_t high = INT64_MIN;
+  for (const Run& run : runs) {
+    low = std::min(low, run.value.integer);
+    high = std::max(high, run.value.integer);
+  }
+  std::vector<std::pair<int64_t, double>> tally;
+  const uint64_t range = uint64_t(high) - uint64_t(low);
+  if (range < std::max(kDenseValues, runs.size())) {
+    tally.resize(range + 1);
+    for (const Run& run : runs) {
+      auto& entry = tally[run.value.integer - low];
+      entry = {run.value.integer, entry.second + run.mass};
+    }
+  } else {
+    tally.reserve(runs.size());
+    for (const Run& run : runs) tally.emplace_back(run.value.integer, run.mass);
+    std::ranges::sort(tally, {}, &std::pair<int64_t, double>::first);
+    for (size_t i = 1; i < tally.size(); ++i) {
+      if (tally[i].first == tally[i - 1].first) tally[i].second += std::exchange(tally[i - 1].second, 0);
+    }
+  }
+  std::vector<ProbableValue> values;
+  double least = 0;  // to be among them
+  for (const auto& [key, mass] : tally) {
+    if (mass <= least) continue;
+    values.push_back({key, std::min(mass, 1.0)});
+    if (values.size() < 4 * kMostValues) continue;
+    keepMostProbable(values);
+    least = values.back().probability;
+  }
+  keepMostProbable(values);
+  values.shrink_to_fit();
+  return values;
+}
+
+void describeShape(Variable& variable, std::span<const Run> runs, bool withPercentiles) {
+  describeShape(variable, runs, extentOf(runs), withPercentiles);
+}
+
+void describeError(Variable& variable) {
+  const double families = variable.families;
+  variable.collapsed = false;
+  variable.mcse = variable.exact ? 0 : kNoFigure;
+  if (variable.exact) return;
+  // `sd` is that of the draws themselves, which is too small when they are few.
+  if (families >= 1.5) variable.mcse = variable.sd / std::sqrt(variable.ess * (1 - 1 / families));
+  // Independent families that agree on a real show an atom, not a collapse.
+  const bool atom = variable.sd == 0 && families >= 1.5;
+  variable.collapsed = variable.kind == Variable::Kind::Real && !atom &&
+                       families < std::min(kFewFamilies, kCollapsedShare * variable.draws);
+}
+
+void Describer::describe(Variable& variable, std::span<const Run> runs, bool uniform) {
+  const Extent extent = extentOf(runs);
+  // Squares are taken of values scaled to about 1, so that they neither overflow nor vanish.
+  const bool hasSpread = !extent.constant && std::isfinite(extent.mean);
+  const double scale = hasSpread ? 1 / std::max(extent.high / 2 - extent.low / 2, 1e-300) : 0;
+  if (variable.kind != Variable::Kind::Category) {
+    variable.mean = extent.mean;
+    variable.sd = extent.constant ? 0 : kInfinity;
+    if (hasSpread) {
+      double spread = 0;
+      for (const Run& run : runs) {
+        const double centred = run.value.real * scale - extent.mean * scale;
+        spread += run.mass * centred * centred;
+      }
+      variable.sd = std::sqrt(spread) / scale;
+    }
+    describeShape(variable, runs, extent, withPercentiles_);
+  }
+
+  variable.draws = extent.draws;
+  variable.exact = sample_.kind() == Sample::Kind::Exact || (uniform && extent.constant);
+  if (variable.exact) {
+    variable.ess = variable.families = extent.draws;
+    variable.mcse = 0;
+  } else if (sample_.kind() == Sample::Kind::Chains) {
+    describeChains(variable, runs);
+  } else {
+    const Worth worth = worthOf(sample_, runs, extent.mean, scale);
+    variable.ess = worth.ess;
+    variable.families = worth.families;
+    describeError(variable);
+  }
+}
+
+void Describer::describeChains(Variable& variable, std::span<const Run> runs) {
+  std::vector<std::vector<double>> chains(sample_.sweeps().size());
+  size_t c = 0;
+  for (const Run& run : runs) {
+    while (run.begin >= sample_.sweeps()[c].end) ++c;
+    for (uint32_t draw = run.begin; draw < run.end; ++draw) chains[c].push_back(run.value.real);
+  }
+  const ChainDiagnostics diagnostics = diagnoser_.diagnose(chains);
+  variable.ess = diagnostics.bulkEss;
+  variable.rHat = diagnostics.rHat;
+  if (diagnostics.bulkEss > 1) variable.mcse = variable.sd / std::sqrt(diagnostics.meanEss);
+
+  if (variable.kind == Variable::Kind::Category || ++traced_ > kTracedVariables) return;
+  for (const std::vector<double>& chain : chains) {
+    std::vector<float>& trace = variable.traces.emplace_back(std::min(chain.size(), kTracePoints));
+    for (size_t i = 0; i < trace.size(); ++i) trace[i] = float(chain[i * chain.size() / trace.size()]);
+  }
+}
+
+}  // namespace shoal::rt

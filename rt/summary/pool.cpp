@@ -1,0 +1,163 @@
+#include "rt/summary/pool.h"
+
+#include <algorithm>
+#include <cmath>
+#include <unordered_map>
+
+#include "rt/summary/ancestry.h"
+#include "rt/summary/marginal.h"
+#include "rt/summary/quantiles.h"
+
+namespace shoal::rt {
+namespace {
+
+constexpr size_t kMostPoints = 2000;
+constexpr size_t kThinnedPoints = 499;
+
+// Quantiles at evenly spaced probabilities, as points that share `mass`. The outermost carry the tails.
+void addPoints(std::vector<Run>& points, std::span<const double> quantiles, double mass) {
+  for (size_t i = 0; i < quantiles.size(); ++i) {
+    const double width = i == 0 || i + 1 == quantiles.size() ? 1.5 : 1;
+    points.push_back({{.real = quantiles[i]}, mass * width / double(quantiles.size() + 1)});
+  }
+}
+
+double normalize(std::vector<Run>& points) {
+  double total = 0;
+  for (const Run& point : points) total += point.mass;
+  for (Run& point : points) point.mass /= total;
+  return total;
+}
+
+void thin(std::vector<Run>& points) {
+  const double mass = normalize(points);
+  std::vector<double> probabilities(kThinnedPoints);
+  for (size_t i = 0; i < kThinnedPoints; ++i) probabilities[i] = double(i + 1) / (kThinnedPoints + 1);
+  const std::vector<double> kept = quantiles(points, 0, 0, probabilities);
+  points.clear();
+  addPoints(points, kept, mass);
+}
+
+}  // namespace
+
+void Pool::absorb(Entry& entry, const Variable& variable, double logMass) {
+  Variable& pooled = entry.pooled;
+  if (entry.parts.empty()) {
+    entry.logUnit = logMass;
+    pooled.exact = true;
+  } else if (logMass > entry.logUnit) {
+    const double shrink = std::exp(entry.logUnit - logMass);
+    for (Run& point : entry.points) point.mass *= shrink;
+    for (ProbableValue& value : pooled.values) value.probability *= shrink;
+    entry.logUnit = logMass;
+  }
+  const double mass = std::exp(logMass - entry.logUnit);
+  entry.parts.push_back({logMass, variable.mean, variable.sd, variable.ess, variable.families});
+  pooled.exact = pooled.exact && variable.exact;
+  pooled.draws += variable.draws;
+  addPoints(entry.points, variable.percentiles, mass);
+  if (entry.points.size() > kMostPoints) thin(entry.points);
+
+  for (const ProbableValue& value : variable.values) {
+    auto known = std::ranges::find(pooled.values, value.key, &ProbableValue::key);
+    if (known == pooled.values.end())
+      known = pooled.values.insert(known, {value.key, 0, value.json, value.label});
+    known->probability += value.probability * mass;
+  }
+  if (pooled.values.size() > kMostPoints) keepMostProbable(pooled.values);
+}
+
+void Pool::add(double logEvidence, std::vector<Variable> variables) {
+  if (!std::isfinite(logEvidence)) return;
+  logEvidences_.push_back(logEvidence);
+  if (logEvidences_.size() == 1) {
+    first_ = std::move(variables);
+    return;
+  }
+  std::unordered_map<std::string, size_t> places;
+  for (size_t e = 0; e < entries_.size(); ++e) places.emplace(entries_[e].pooled.name, e);
+  const auto absorbAll = [&](const std::vector<Variable>& sweep, double logShare) {
+    for (const Variable& variable : sweep) {
+      const auto [place, isNew] = places.try_emplace(variable.name, entries_.size());
+      if (isNew) entries_.push_back({{variable.name, variable.where, variable.kind, variable.present}});
+      const double present = variable.present.value_or(1);
+      if (present > 0) absorb(entries_[place->second], variable, logShare + std::log(present));
+    }
+  };
+  absorbAll(std::exchange(first_, {}), logEvidences_.front());
+  absorbAll(variables, logEvidence);
+}
+
+void Pool::combine(Entry& entry) {
+  Variable& pooled = entry.pooled;
+  double total = 0;
+  for (const Part& part : entry.parts) total += std::exp(part.logMass - entry.logUnit);
+  const auto shareOf = [&](const Part& part) { return std::exp(part.logMass - entry.logUnit) / total; };
+  for (ProbableValue& value : pooled.values) value.probability = std::min(1.0, value.probability / total);
+  keepMostProbable(pooled.values);
+
+  double mean = 0;
+  double inverseEss = 0;
+  double inverseFamilies = 0;
+  bool agree = true;
+  for (const Part& part : entry.parts) {
+    const double share = shareOf(part);
+    if (share > 0) mean += share * part.mean;
+    inverseEss += share * share / part.ess;
+    inverseFamilies += share * share / part.families;
+    agree = agree && part.mean == entry.parts.front().mean;
+  }
+  pooled.ess = 1 / inverseEss;
+  pooled.families = 1 / inverseFamilies;
+  if (pooled.kind == Variable::Kind::Category) {
+    pooled.exact = pooled.exact && pooled.values.size() == 1;
+    return;
+  }
+  pooled.exact = pooled.exact && agree;
+  pooled.mean = agree ? entry.parts.front().mean : mean;
+
+  double scale = 0;  // so that squares neither overflow nor vanish
+  for (const Part& part : entry.parts) {
+    if (shareOf(part) > 0) scale = std::max({scale, part.sd, agree ? 0 : std::abs(part.mean - pooled.mean)});
+  }
+  pooled.sd = scale;
+  if (scale > 0 && std::isfinite(scale)) {
+    double spread = 0;
+    GroupedVariance between;
+    for (const Part& part : entry.parts) {
+      const double share = shareOf(part);
+      if (share == 0) continue;
+      const double centred = (part.mean - pooled.mean) / scale;
+      spread += share * (std::pow(part.sd / scale, 2) + centred * centred);
+      between.add(share, share * centred);
+    }
+    pooled.sd = std::sqrt(spread) * scale;
+    if (between.variance() > 0 && pooled.families > 1) {
+      const double unbiasedSpread = spread / (1 - 1 / pooled.families);
+      pooled.ess = std::max(1.0, std::min(pooled.ess, unbiasedSpread / between.variance()));
+    }
+  }
+  if (normalize(entry.points) > 0) describeShape(pooled, entry.points, false);
+}
+
+std::vector<Variable> Pool::finish() {
+  if (logEvidences_.size() <= 1) {
+    for (Variable& variable : first_) variable.percentiles = std::vector<double>();
+    return std::move(first_);
+  }
+  const double greatest = std::ranges::max(logEvidences_);
+  double total = 0;
+  for (const double logEvidence : logEvidences_) total += std::exp(logEvidence - greatest);
+  std::vector<Variable> variables;
+  for (Entry& entry : entries_) {
+    double present = 0;
+    for (const Part& part : entry.parts) present += std::exp(part.logMass - greatest) / total;
+    if (entry.pooled.present || present < kAlwaysPresent)
+      entry.pooled.present = present < kAlwaysPresent ? present : 1;
+    if (!entry.parts.empty()) combine(entry);
+    variables.push_back(std::move(entry.pooled));
+  }
+  return variables;
+}
+
+}  // namespace shoal::rt

@@ -1,0 +1,137 @@
+#include "rt/summary/value_text.h"
+
+#include <cmath>
+
+#include "support/format.h"
+
+namespace shoal::rt {
+namespace {
+
+using Kind = Schema::Kind;
+
+void appendEscaped(std::string& out, std::string_view text, bool inQuotes) {
+  for (size_t i = 0; i < text.size(); ++i) {
+    const auto byte = uint8_t(text[i]);
+    if (inQuotes && (byte == '"' || byte == '\\')) {
+      out += {'\\', char(byte)};
+    } else if (byte == '\n') {
+      out += "\\n";
+    } else if (byte < ' ' || byte == 0x7F) {
+      out += format("\\u{:04x}", byte);
+    } else if (byte == 0xC2 && i + 1 < text.size() && uint8_t(text[i + 1]) < 0xA0) {  // U+0080 to U+009F
+      out += format("\\u{:04x}", uint8_t(text[++i]));
+    } else {
+      out += char(byte);
+    }
+  }
+}
+
+struct Writer {
+  const Layouts& layouts;
+  std::string& out;
+  size_t end;
+  bool json;
+
+  void scalar(Kind kind, const Value& value) {
+    if (kind == Kind::String) return appendJsonString(out, value.string().substr(0, end));
+    const Word word = value.word();
+    if (kind == Kind::Bool) {
+      out += word.integer != 0 ? "true" : "false";
+    } else if (kind == Kind::Real && !json) {
+      out += format("{:.4g}", word.real);
+    } else if (kind == Kind::Real && !std::isfinite(word.real)) {
+      appendJsonNumber(out, word.real);
+    } else if (Cursor* cursor = value.cursor()) {
+      out += cursor->text.of(word, kind == Kind::Real);
+    } else {
+      out += NumberText().of(word, kind == Kind::Real);
+    }
+  }
+
+  void nothing() { out += json ? "null" : "none"; }
+
+  std::string_view brackets(const Compound& compound) const {
+    if (compound.chosen != nullptr) return json ? "{}" : "()";
+    const Kind kind = layouts.type(compound.type).kind;
+    if (kind == Kind::Record) return "{}";
+    return kind == Kind::Tuple && !json ? "()" : "[]";
+  }
+
+  bool enter(const Compound& compound) {
+    if (compound.chosen != nullptr && !json) {
+      out += compound.chosen->name;
+      if (compound.count == 0) return false;
+    }
+    out += brackets(compound).front();
+    if (compound.chosen != nullptr && json) {
+      out += "\"type\":";
+      appendJsonString(out, compound.chosen->name);
+    }
+    return true;
+  }
+
+  bool child(const Compound& parent) {
+    const bool inCase = parent.chosen != nullptr;
+    if (parent.next > 0 || (inCase && json)) out += ',';
+    if (parent.next > 0 && !json) out += ' ';
+    if (inCase ? json : layouts.type(parent.type).kind == Kind::Record) {
+      const std::string& name = (*parent.fields)[parent.next].name;
+      if (json) {
+        appendJsonString(out, name);
+        out += ':';
+      } else {
+        out.append(name).append(": ");
+      }
+    }
+    return out.size() <= end;
+  }
+
+  void leave(const Compound& compound) { out += brackets(compound).back(); }
+};
+
+}  // namespace
+
+bool appendValue(std::string& out, const Layouts& layouts, Schema::TypeId type, Value value,
+                 Notation notation, size_t limit) {
+  Writer writer{layouts, out, out.size() + limit, notation == Notation::Json};
+  std::vector<Compound> stack;
+  walk(layouts, type, value, writer, stack);
+  if (out.size() <= writer.end) return true;
+  while ((out[writer.end] & 0xC0) == 0x80) --writer.end;  // not inside a character
+  out.resize(writer.end);
+  return false;
+}
+
+std::string valueAsJson(const Schema& schema, Schema::TypeId type, std::span<const Word> leaves) {
+  const Layouts layouts(schema);
+  std::string out;
+  if (!appendValue(out, layouts, type, {layouts.inLeafOrder(), leaves.data()}, Notation::Json,
+                   kLongestValue)) {
+    throw Error({}, "a value takes more than 1 GiB as JSON");
+  }
+  return out;
+}
+
+void appendJsonString(std::string& out, std::string_view text) {
+  out += '"';
+  appendEscaped(out, text, true);
+  out += '"';
+}
+
+std::string withoutControls(std::string_view text) {
+  std::string out;
+  appendEscaped(out, text, false);
+  return out;
+}
+
+void appendJsonNumber(std::string& out, double number) {
+  if (std::isfinite(number)) {
+    out += NumberText().of({.real = number}, true);
+  } else if (std::isnan(number)) {
+    out += "\"NaN\"";
+  } else {
+    out += number > 0 ? "\"Inf\"" : "\"-Inf\"";
+  }
+}
+
+}  // namespace shoal::rt

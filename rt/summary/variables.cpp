@@ -1,0 +1,230 @@
+#include "rt/summary/variables.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include "rt/summary/value_text.h"
+#include "support/format.h"
+
+namespace shoal::rt {
+namespace {
+
+using Kind = Schema::Kind;
+
+constexpr size_t kLongestJson = 1 << 16;
+constexpr size_t kLongestLabel = 200;
+constexpr size_t kMostVariables = 5'000'000;
+
+Variable::Kind variableKind(Kind kind) {
+  switch (kind) {
+    case Kind::Real: return Variable::Kind::Real;
+    case Kind::Int: return Variable::Kind::Int;
+    case Kind::Bool: return Variable::Kind::Bool;
+    default: return Variable::Kind::Category;
+  }
+}
+
+}  // namespace
+
+// A run that resampling made has one founder, so a run over several was never drawn.
+bool VariableFinder::isUniform(const Holder& holder, uint32_t place) const {
+  if (holder.leaves == nullptr) return holder.uniform;
+  const Leaf& leaf = holder.leaves[place];
+  return leaf.uniform || (leaf.values.size() == 1 && sample_.kind() == Sample::Kind::Particles &&
+                          sample_.sweeps()[holder.sweep].severalFounders);
+}
+
+bool VariableFinder::isUniform(const Holders& holders, uint32_t place) const {
+  return std::ranges::all_of(holders, [&](const Holder& holder) { return isUniform(holder, place); });
+}
+
+// Skips runs without weight, whose words mean nothing.
+template <class Visit>
+void VariableFinder::forEachRun(const Holder& holder, uint32_t place, Visit visit) const {
+  const Sample::Sweep& sweep = sample_.sweeps()[holder.sweep];
+  const auto offer = [&](Word value, uint32_t begin, uint32_t end) {
+    const double mass = sample_.mass(sweep, begin, end);
+    if (mass > 0) visit(Run{value, mass, begin, end});
+  };
+  if (holder.leaves == nullptr) return offer(holder.words[place], holder.begin, holder.end);
+  const Leaf& leaf = holder.leaves[place];
+  const Word* values = leaf.values.data();
+  if (!leaf.starts) {
+    for (uint32_t i = holder.begin; i < holder.end; ++i) offer(values[i - sweep.begin], i, i + 1);
+    return;
+  }
+  const uint32_t* starts = leaf.starts->data();
+  size_t run = std::upper_bound(starts, starts + leaf.values.size(), holder.begin - sweep.begin) - starts - 1;
+  for (uint32_t begin = holder.begin; begin < holder.end; ++run) {
+    const uint32_t end = std::min(holder.end, sweep.begin + starts[run + 1]);
+    offer(values[run], begin, end);
+    begin = end;
+  }
+}
+
+Holders VariableFinder::allDraws() const {
+  Holders holders;
+  for (const Sample::Sweep& sweep : sample_.sweeps()) {
+    holders.push_back(
+        {sweep.draws->leaves.data(), nullptr, sweep.begin, sweep.end, uint32_t(holders.size())});
+  }
+  return holders;
+}
+
+Holders VariableFinder::whereTrue(const Holders& holders, uint32_t place) const {
+  Holders kept;
+  for (const Holder& holder : holders) {
+    bool extending = false;  // over the dead too, which later passes skip
+    forEachRun(holder, place, [&](const Run& run) {
+      if (run.value.integer != 0) {
+        if (!extending) kept.emplace_back(holder).begin = run.begin;
+        kept.back().end = run.end;
+      }
+      extending = run.value.integer != 0;
+    });
+  }
+  return kept;
+}
+
+std::span<Run> VariableFinder::runsAt(const Holders& holders, uint32_t place) {
+  size_t most = 0;
+  for (const Holder& holder : holders) {
+    const size_t draws = holder.end - holder.begin;
+    most += holder.leaves != nullptr ? std::min(draws, holder.leaves[place].values.size()) : 1;
+  }
+  if (runs_.size() < most) runs_.resize(most);
+  Run* next = runs_.data();
+  for (const Holder& holder : holders) forEachRun(holder, place, [&](const Run& run) { *next++ = run; });
+  return {runs_.data(), next};
+}
+
+std::vector<Variable> VariableFinder::find(const Holders& holders, Schema::TypeId type, uint32_t firstLeaf,
+                                           const std::string& name, Location where) {
+  where_ = where;
+  visit(holders, type, layouts_.inLeafOrder() + firstLeaf, {name});
+  return std::exchange(found_, {});
+}
+
+// Only sums can be recursive, and they are not entered here, so the depth is that of the type.
+void VariableFinder::visit(const Holders& holders, Schema::TypeId id, const uint32_t* order,
+                           const Path& path) {
+  const Schema::Type& type = layouts_.type(id);
+  switch (type.kind) {
+    case Kind::Opaque: break;
+    case Kind::Array: visitArray(holders, id, *order, path); break;
+    case Kind::Optional: visit(whereTrue(holders, *order), type.element, order + 1, {path.name, true}); break;
+    case Kind::Tuple:
+    case Kind::Record:
+      for (size_t f = 0; f < type.fields.size(); ++f) {
+        const Schema::Field& field = type.fields[f];
+        const std::string own = type.kind == Kind::Tuple ? std::to_string(f) : field.name;
+        visit(holders, field.type, order + field.firstLeaf,
+              {path.name.empty() ? own : format("{}.{}", path.name, own), path.optional});
+      }
+      break;
+    default: visitScalar(holders, id, *order, path);
+  }
+}
+
+void VariableFinder::visitArray(const Holders& holders, Schema::TypeId id, uint32_t place, const Path& path) {
+  struct Source {
+    Holder holder;  // its leaves are the elements, if `array` is null
+    const Array* array;
+    size_t length;
+  };
+  std::vector<Source> sources;
+  for (Holder holder : holders) {
+    if (holder.leaves != nullptr && holder.leaves[place].length) {
+      const Leaf& leaf = holder.leaves[place];
+      holder.leaves = leaf.elements.data();
+      sources.push_back({holder, nullptr, *leaf.length});
+      continue;
+    }
+    const bool uniform = isUniform(holder, place);
+    forEachRun(holder, place, [&](const Run& run) {
+      const Array* array = asArray(run.value.object);
+      sources.push_back(
+          {{nullptr, nullptr, run.begin, run.end, holder.sweep, uniform}, array, size_t(lengthOf(array))});
+    });
+  }
+
+  const std::vector<uint32_t>& layout = layouts_.ofElement(id);
+  Holders elements;
+  for (size_t index = 0;; ++index) {
+    std::erase_if(sources, [&](const Source& source) { return source.length <= index; });
+    if (sources.empty()) return;
+    elements.clear();
+    for (const Source& source : sources) {
+      Holder& element = elements.emplace_back(source.holder);
+      if (source.array != nullptr) {
+        element.words = elementOf(source.array, index);
+      } else {
+        element.leaves += index * layout.size();
+      }
+    }
+    visit(elements, layouts_.type(id).element, layout.data(),
+          {format("{}[{}]", path.name, index), path.optional});
+  }
+}
+
+void VariableFinder::visitScalar(const Holders& holders, Schema::TypeId id, uint32_t place,
+                                 const Path& path) {
+  if (found_.size() == kMostVariables) {
+    throw Error(where_, format("the result has more than {} scalars", kMostVariables),
+                "return only the parts that are of interest");
+  }
+  Variable& variable = found_.emplace_back();
+  variable.name = path.name;
+  variable.where = where_;
+  variable.kind = variableKind(layouts_.type(id).kind);
+
+  const std::span<Run> runs = runsAt(holders, place);
+  double present = 0;
+  for (const Run& run : runs) present += run.mass;
+  if (path.optional || present < kAlwaysPresent) variable.present = present < kAlwaysPresent ? present : 1;
+  if (runs.empty()) return;
+
+  bool hasNaN = false;
+  for (Run& run : runs) {
+    run.mass /= present;
+    hasNaN |= variable.kind == Variable::Kind::Real && std::isnan(run.value.real);
+  }
+  if (hasNaN) refuseNaN(path.name);
+  if (variable.kind != Variable::Kind::Real) listValues(variable, id, runs);
+  describer_.describe(variable, runs, isUniform(holders, place));
+}
+
+// Also turns the runs' values into reals.
+void VariableFinder::listValues(Variable& variable, Schema::TypeId id, std::span<Run> runs) {
+  const Kind kind = layouts_.type(id).kind;
+  const bool isReference = kind == Kind::String || kind == Kind::Sum;
+  std::vector<Word> references;
+  if (isReference) {
+    references.reserve(runs.size());
+    for (Run& run : runs) {
+      const std::optional<uint64_t> digest = digester_.digest(id, run.value);
+      if (!digest) refuseNaN(variable.name);
+      references.push_back(std::exchange(run.value, {.integer = int64_t(*digest)}));
+    }
+  }
+  variable.values = mostProbable(runs);
+  for (ProbableValue& value : variable.values) {
+    Word word{.integer = value.key};
+    if (isReference) {
+      const auto first = std::ranges::find(runs, value.key, [](const Run& run) { return run.value.integer; });
+      word = references[first - runs.begin()];
+    }
+    const Value whole{layouts_.inLeafOrder(), &word};
+    if (!appendValue(value.json, layouts_, id, whole, Notation::Json, kLongestJson))
+      value.json = std::string();
+    if (!appendValue(value.label, layouts_, id, whole, Notation::Source, kLongestLabel)) value.label += "…";
+  }
+  for (Run& run : runs) run.value.real = double(run.value.integer);
+}
+
+void VariableFinder::refuseNaN(const std::string& name) const {
+  throw Error(where_, format("`{}` is NaN in a draw of the result", name),
+              "NaN comes from such as 0/0, inf - inf, or the log or square root of a negative number");
+}
+
+}  // namespace shoal::rt
