@@ -1,0 +1,203 @@
+// Equality, hashing and text, which follow from the structure of a type. Arrays and sums get a function each.
+#include "frontend/check/operations.h"
+#include "frontend/limits.h"
+#include "rt/abi.h"
+
+namespace shoal::frontend {
+
+Function* Operations::derive(const std::string& job, const Types& parameters, Type result,
+                             const std::function<Node*(Function&)>& write) {
+  Types key = parameters;
+  key.push_back(result);
+  Function*& function = program_.derived[{job, key}];
+  if (function != nullptr) return function;
+  const Nested nested(program_.depth);
+  program_.enter(where_);
+  const At at(*this, {kMaxFiles});
+  function = program_.addFunction(job, where_, parameters, result);
+  function->body = returns(write(*function));
+  return function;
+}
+
+Node* Operations::equal(Node* left, Node* right) {
+  const Type type = left->type;
+  if (type->faulty()) return left;
+  if (type->isScalar() || program_.isEnum(type)) return test(Code::Eq, left, right);
+  if (type == types_.string)
+    return test(Code::Eq, native("string_compare", types_.integer, {left, right}), integer(0));
+  if (type->kind == TypeInfo::Array || type->kind == TypeInfo::Sum) {
+    const auto write = [&](Function& function) {
+      return equalParts(function.parameters[0], function.parameters[1]);
+    };
+    return call(derive("equal", {type, type}, types_.boolean, write), {left, right});
+  }
+  Nodes code;
+  Variable* first = keep(left, code);
+  Node* same = equalParts(first, keep(right, code));
+  return sequence(code, same);
+}
+
+Node* Operations::equalParts(Variable* left, Variable* right) {
+  switch (left->type->kind) {
+    case TypeInfo::Array: {
+      Node* elements = forEachIndex(length(left), [&](Variable* index) {
+        return when(negate(equal(load(read(left), read(index)), load(read(right), read(index)))),
+                    returns(boolean(false)));
+      });
+      return sequence({when(test(Code::Ne, length(left), length(right)), returns(boolean(false))), elements},
+                      boolean(true));
+    }
+    case TypeInfo::Sum:
+      return all(Nodes{test(Code::Eq, tag(read(left)), tag(read(right))), byCase(left, [&](size_t index) {
+                         return equal(caseFields(read(left), index), caseFields(read(right), index));
+                       })});
+    case TypeInfo::Optional:
+      return choose(test(Code::And, isPresent(left), isPresent(right)), equal(content(left), content(right)),
+                    test(Code::Eq, isPresent(left), isPresent(right)));
+    default: break;
+  }
+  Nodes fields;
+  for (size_t at = 0; at < left->type->parts.size(); ++at)
+    fields.push_back(equal(field(read(left), at), field(read(right), at)));
+  return all(fields);
+}
+
+Node* Operations::hash(Node* value) {
+  const auto write = [&](Function& function) {
+    // The finaliser of SplitMix64 (Steele, Lea and Flood 2014).
+    Nodes code;
+    Node* mixed =
+        arithmetic(Code::WrapAdd, hashParts(function.parameters.front()), integer(int64_t(rt::kSlotStride)));
+    for (const auto& [shift, factor] : {std::pair(30, rt::kMixFirst), {27, rt::kMixSecond}, {31, 1}}) {
+      Variable* bits = keep(mixed, code);
+      mixed = arithmetic(Code::Xor, read(bits), arithmetic(Code::ShiftRight, read(bits), integer(shift)));
+      if (factor != 1) mixed = arithmetic(Code::WrapMul, mixed, integer(int64_t(factor)));
+    }
+    return sequence(code, mixed);
+  };
+  return value->type->faulty() ? value : call(derive("hash", {value->type}, types_.integer, write), {value});
+}
+
+Node* Operations::hashParts(Variable* value) {
+  const auto combine = [&](Node* earlier, Node* part) {
+    return arithmetic(Code::WrapAdd, arithmetic(Code::WrapMul, earlier, integer(int64_t(rt::kDrawStride))),
+                      hash(part));
+  };
+  const Type type = value->type;
+  switch (type->kind) {
+    case TypeInfo::Int: return read(value);
+    case TypeInfo::Bool: return op(Code::Select, types_.integer, {read(value), integer(1), integer(0)});
+    case TypeInfo::Real:  // 0.0 and -0.0 are equal
+      return op(Code::Select, types_.integer,
+                {test(Code::Eq, read(value), real(0)), integer(0),
+                 op(Code::RealBits, types_.integer, {read(value)})});
+    case TypeInfo::String: return native("string_hash", types_.integer, {read(value)});
+    case TypeInfo::Optional: return choose(isPresent(value), hash(content(value)), integer(0));
+    case TypeInfo::Sum:
+      if (program_.isEnum(type)) return tag(read(value));
+      return byCase(value, [&](size_t index) {
+        return combine(integer(int64_t(index)), caseFields(read(value), index));
+      });
+    case TypeInfo::Array: {
+      Nodes code;
+      Variable* total = keep(length(value), code);
+      code.push_back(forEachIndex(length(value), [&](Variable* index) {
+        return assign(total, combine(read(total), load(read(value), read(index))));
+      }));
+      return sequence(code, read(total));
+    }
+    default: break;
+  }
+  Node* total = integer(0);
+  for (size_t at = 0; at < type->parts.size(); ++at) total = combine(total, field(read(value), at));
+  return total;
+}
+
+Node* Operations::join(std::span<Node* const> strings) {
+  if (strings.size() <= 1) return strings.empty() ? string("") : strings.front();
+  const size_t half = strings.size() / 2;
+  return native("string_join", types_.string, {join(strings.first(half)), join(strings.subspan(half))});
+}
+
+Nodes Operations::messageParts(const Nodes& values) {
+  Nodes parts;
+  for (Node* value : values) parts.push_back(value->type->isScalar() ? value : text(value));
+  return parts;
+}
+
+Node* Operations::text(Node* value) {
+  switch (value->type->kind) {
+    case TypeInfo::Faulty:
+    case TypeInfo::String: return value;
+    case TypeInfo::Int: return native("int_text", types_.string, {value});
+    case TypeInfo::Real: return native("real_text", types_.string, {value});
+    case TypeInfo::Bool: return choose(value, string("true"), string("false"));
+    case TypeInfo::Function:
+    case TypeInfo::Dist: return sequence({value}, string("<" + nameOf(value->type) + ">"));
+    default: break;
+  }
+  const auto write = [&](Function& function) {
+    function.hint = ir::Function::Hint::Lanewise;
+    return textOfParts(function.parameters.front());
+  };
+  return call(derive("text", {value->type}, types_.string, write), {value});
+}
+
+Node* Operations::quoted(Node* value) {
+  return value->type == types_.string ? join(Nodes{string("\""), value, string("\"")}) : text(value);
+}
+
+Node* Operations::textOfFields(Node* fields, std::string open, const std::string& close) {
+  const Type type = fields->type;
+  Nodes code;
+  Variable* kept = keep(fields, code);
+  Nodes pieces;
+  for (size_t at = 0; at < type->parts.size(); ++at) {
+    const size_t index = type->kind == TypeInfo::Record ? type->written[at] : at;
+    if (type->kind == TypeInfo::Record) open += type->names[index] + ": ";
+    pieces.push_back(string(std::exchange(open, ", ")));
+    pieces.push_back(quoted(field(read(kept), index)));
+  }
+  pieces.push_back(string(pieces.empty() ? open + close : close));
+  return sequence(code, join(pieces));
+}
+
+Node* Operations::textOfParts(Variable* value) {
+  const Type type = value->type;
+  switch (type->kind) {
+    case TypeInfo::Optional: return choose(isPresent(value), text(content(value)), string("none"));
+    case TypeInfo::Tuple: return textOfFields(read(value), "(", ")");
+    case TypeInfo::Record: return textOfFields(read(value), "{ ", " }");
+    case TypeInfo::Sum:
+      if (inLibrary(type->sum->where)) {
+        return textOfFields(tuple({callLibrary("keys", {read(value)}), callLibrary("values", {read(value)})}),
+                            "Map(", ")");
+      }
+      return byCase(value, [&](size_t index) {
+        const Case& each = program_.cases(type)[index];
+        return each.fields->isUnit() ? string(each.name)
+                                     : textOfFields(caseFields(read(value), index), each.name + "(", ")");
+      });
+    default: break;
+  }
+  // Joining by halves copies each character log n times, not n.
+  const auto write = [&](Function& halves) {
+    halves.hint = ir::Function::Hint::Lanewise;
+    Variable* array = halves.parameters[0];
+    Variable* first = halves.parameters[1];
+    Variable* end = halves.parameters[2];
+    Nodes code;
+    Variable* middle = keep(
+        arithmetic(Code::ShiftRight, arithmetic(Code::WrapAdd, read(first), read(end)), integer(1)), code);
+    return sequence(code,
+                    choose(test(Code::Eq, read(middle), read(first)), quoted(load(read(array), read(first))),
+                           join(Nodes{call(&halves, {read(array), read(first), read(middle)}), string(", "),
+                                      call(&halves, {read(array), read(middle), read(end)})})));
+  };
+  Function* elements = derive("text.elements", {type, types_.integer, types_.integer}, types_.string, write);
+  return choose(
+      test(Code::Eq, length(value), integer(0)), string("[]"),
+      join(Nodes{string("["), call(elements, {read(value), integer(0), length(value)}), string("]")}));
+}
+
+}  // namespace shoal::frontend

@@ -1,0 +1,42 @@
+#include "frontend/frontend.h"
+
+#include "frontend/check/program.h"
+#include "frontend/lower/describe.h"
+#include "frontend/lower/module.h"
+#include "frontend/syntax/sources.h"
+
+namespace shoal::frontend {
+namespace {
+
+class Checked : public CheckedModel {
+ public:
+  Checked(const std::string& path, std::vector<SourceFile>& files)
+      : syntax_(parseSources(path, files)), program_(syntax_), schema_(describe(program_, files)) {}
+
+  std::string printAst() const override {
+    std::string text;
+    for (const auto& file : syntax_) text += ast::print(*file);
+    return text;
+  }
+
+  std::unique_ptr<ir::Module> lower(bool enumerates) override {
+    try {
+      return ModuleLowering(program_, schema_, enumerates || program_.infersExactly).run();
+    } catch (const TypeTooLarge&) {
+      program_.refuseLargeType();
+    }
+  }
+
+ private:
+  Syntax syntax_;
+  Program program_;
+  Schema schema_;
+};
+
+}  // namespace
+
+std::unique_ptr<CheckedModel> check(const std::string& path, std::vector<SourceFile>& files) {
+  return std::make_unique<Checked>(path, files);
+}
+
+}  // namespace shoal::frontend
