@@ -32,6 +32,8 @@ struct Batch : FreeBlock {
 struct Depot {
   std::mutex mutex;
   Batch* batches[kSizeClasses] = {};
+  std::span<char> fresh;
+  size_t carved = 0;
   std::atomic<int64_t> live;  // objects made less objects freed, by the threads that have ended
 
   void put(size_t sizeClass, FreeBlock* blocks) {
@@ -45,6 +47,17 @@ struct Depot {
     Batch* batch = batches[sizeClass];
     if (batch) batches[sizeClass] = batch->nextBatch;
     return batch;
+  }
+
+  // Memory for a new batch. It is never given back to the system. Small runs do not pay for a huge page.
+  char* takeChunk() {
+    const std::lock_guard lock(mutex);
+    if (fresh.empty()) {
+      const size_t bytes = carved < kHugePage ? kBatchBytes : 2 * kHugePage;
+      fresh = {static_cast<char*>(allocateCounted(bytes, kCacheLine)), bytes};
+      carved += bytes;
+    }
+    return std::exchange(fresh, fresh.subspan(kBatchBytes)).data();
   }
 };
 
@@ -70,7 +83,7 @@ Reserve& reserve() {
 }
 
 FreeBlock* carve(size_t sizeClass) {
-  char* chunk = static_cast<char*>(allocateCounted(kBatchBytes, kCacheLine));
+  char* chunk = depot.takeChunk();
   FreeBlock* head = nullptr;
   for (int64_t i = batchLength(sizeClass); i-- > 0;)
     head = ::new (chunk + i * sizeClass * kGrain) FreeBlock{head};

@@ -1,5 +1,6 @@
 #include "rt/heap/memory.h"
 
+#include <sys/mman.h>
 #include <sys/resource.h>
 #include <unistd.h>
 
@@ -80,9 +81,12 @@ void returnMemory(size_t bytes) noexcept { inUse.fetch_sub(bytes, std::memory_or
 
 void* allocateCounted(size_t bytes, size_t alignment) {
   claimMemory(bytes);
-  return checked(
-      alignment ? std::aligned_alloc(alignment, (bytes / alignment + 1) * alignment) : std::malloc(bytes),
-      bytes);
+  if (alignment == 0) return checked(std::malloc(bytes), bytes);
+  if (bytes >= kHugePage) alignment = kHugePage;
+  void* block =
+      checked(std::aligned_alloc(alignment, (bytes + alignment - 1) / alignment * alignment), bytes);
+  if (bytes >= kHugePage) madvise(block, bytes / kHugePage * kHugePage, MADV_HUGEPAGE);
+  return block;
 }
 
 void* reallocateCounted(void* block, size_t oldBytes, size_t bytes) {

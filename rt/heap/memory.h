@@ -19,8 +19,10 @@ void claimMemory(size_t bytes);
 void returnMemory(size_t bytes) noexcept;
 
 constexpr size_t kCacheLine = 64;
+constexpr size_t kHugePage = size_t{2} << 20;
 
-// `alignment` is 0 for that of malloc. Freeing takes the same size, on any thread.
+// `alignment` is 0 for that of malloc. Otherwise a large block asks for huge pages, which take far fewer
+// faults. Freeing takes the same size, on any thread.
 void* allocateCounted(size_t bytes, size_t alignment = 0);
 void* reallocateCounted(void* block, size_t oldBytes, size_t bytes);
 void freeCounted(void* block, size_t bytes) noexcept;

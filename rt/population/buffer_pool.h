@@ -1,6 +1,7 @@
 // The storage of dense columns. The buffer given back last is taken first, while it is still in the cache.
 #pragma once
 
+#include <algorithm>
 #include <vector>
 
 #include "rt/abi.h"
@@ -16,7 +17,10 @@ class BufferPool {
   // written.
   Word* take() { return givenBack_.empty() ? takeIdle() : pop(givenBack_); }
   // One that no queued step uses.
-  Word* takeIdle() { return idle_.empty() ? all_.emplace_back(words_).data() : pop(idle_); }
+  Word* takeIdle() {
+    if (idle_.empty()) addSlab();
+    return pop(idle_);
+  }
 
   void giveBack(Word* buffer) { givenBack_.push_back(buffer); }
   // For one that a queued step reads across blocks.
@@ -30,7 +34,7 @@ class BufferPool {
     }
   }
 
-  size_t bytesInUse() const { return (all_.size() - idle_.size()) * words_ * sizeof(Word); }
+  size_t bytesInUse() const { return (buffers_ - idle_.size()) * words_ * sizeof(Word); }
 
  private:
   static Word* pop(std::vector<Word*>& buffers) {
@@ -39,8 +43,17 @@ class BufferPool {
     return buffer;
   }
 
+  // A pool that keeps growing takes several buffers at a time, so that they can lie in huge pages.
+  void addSlab() {
+    const size_t count = std::max<size_t>(1, std::min(buffers_ / 4, 4 * kHugePage / sizeof(Word) / words_));
+    Word* slab = slabs_.emplace_back(count * words_).data();
+    for (size_t i = count; i-- > 0;) idle_.push_back(slab + i * words_);
+    buffers_ += count;
+  }
+
   size_t words_;
-  std::vector<Buffer<Word>> all_;
+  size_t buffers_ = 0;
+  std::vector<Buffer<Word>> slabs_;
   std::vector<Word*> idle_, givenBack_, retired_;
 };
 

@@ -7,6 +7,7 @@ namespace {
 
 // A past smaller than this is left alone, so small populations never prune and never allocate.
 constexpr size_t kSmallPast = size_t{4} << 20;
+constexpr size_t kColumnsBetweenPrunings = 8;
 
 size_t bytesOf(const Generation& generation) {
   return sizeof(Generation) +
@@ -60,16 +61,15 @@ Runs History::runsOf(const StoredColumn& column) {
 uint32_t* History::advance(BufferPool& pool, Workers& workers) {
   while (generations_.begin() != present() && generations_.front().columns.empty())
     discard(generations_.begin());
-  if (bytes_ > std::max({kSmallPast, 4 * sizeof(Word) * particles_, bytesAfterPruning_ / 2 * 3})) {
-    mergeEmptyGenerations();
-    prune(pool, workers);
-  }
+  if (bytes_ > bytesAfterPruning_ + std::max(kSmallPast, kColumnsBetweenPrunings * sizeof(Word) * particles_))
+    prune(mergeEmptyGenerations(earliestToPrune()), pool, workers);
   bytesAfterPruning_ = std::min(bytesAfterPruning_, bytes_);
 
   Generation& ending = *present();
   ending.children.resize(padded(particles_) + 1);
   ending.children[particles_] = particles_;
   ending.descendantsIn = -1;
+  ending.prunings = prunings_;
   if (spare_.empty()) spare_.emplace_back();
   generations_.splice(generations_.end(), spare_, spare_.begin());
   present()->width = particles_;
@@ -80,6 +80,7 @@ uint32_t* History::advance(BufferPool& pool, Workers& workers) {
 
 void History::restart() {
   while (generations_.begin() != present()) discard(generations_.begin());
+  prunings_ = 0;
 }
 
 void History::discard(Place generation) {
@@ -91,8 +92,20 @@ void History::discard(Place generation) {
   }
 }
 
-void History::mergeEmptyGenerations() {
-  for (Place earlier = generations_.begin(); earlier != present();) {
+// A generation of age a has about N / a survivors, so it is worth visiting again after another a. Pruning
+// number k reaches back in proportion to the lowest set bit of k, which makes the total work linear.
+History::Place History::earliestToPrune() {
+  ++prunings_;
+  const uint64_t reach = 2 * (prunings_ & -prunings_);
+  Place earliest = present();
+  while (earliest != generations_.begin() && prunings_ - std::prev(earliest)->prunings <= reach) --earliest;
+  return earliest;
+}
+
+// Gives the first generation that is left of those from `first` on.
+History::Place History::mergeEmptyGenerations(Place first) {
+  if (first != generations_.begin() && first->columns.empty()) --first;
+  for (Place earlier = first; earlier != present();) {
     const Place later = std::next(earlier);
     if (later == present() || !later->columns.empty()) {
       earlier = later;
@@ -102,10 +115,11 @@ void History::mergeEmptyGenerations() {
       earlier->children[i] = later->children[earlier->children[i]];
     discard(later);
   }
+  return first;
 }
 
 // From the latest generation to the earliest. ranks_[i] is how many of the later one's first i were kept.
-void History::prune(BufferPool& pool, Workers& workers) {
+void History::prune(Place earliest, BufferPool& pool, Workers& workers) {
   ranks_.resize(particles_ + 1);
   kept_.resize(particles_ + 1);
   for (Place place = present(); place != generations_.begin();) {
@@ -115,6 +129,7 @@ void History::prune(BufferPool& pool, Workers& workers) {
     const uint32_t width = generation.width;
     if (renumbered)
       for (uint32_t i = 0; i <= width; ++i) children[i] = ranks_[children[i]];
+    if (std::next(place) == earliest) break;
     uint32_t count = 0;
     for (uint32_t i = 0; i < width; ++i) {
       ranks_[i] = count;

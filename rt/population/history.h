@@ -24,6 +24,7 @@ struct Generation {
   Buffer<uint32_t> children;     // their runs among those kept of the next generation
   Buffer<uint32_t> descendants;  // their runs in the generation `descendantsIn`
   int64_t descendantsIn = -1;
+  uint64_t prunings = 0;  // how many there had been when it ended
 };
 
 struct StoredColumn : ManagedColumn {
@@ -72,8 +73,9 @@ class History {
 
   Place present() { return std::prev(generations_.end()); }
   void discard(Place generation);
-  void mergeEmptyGenerations();
-  void prune(BufferPool& pool, Workers& workers);
+  Place earliestToPrune();
+  Place mergeEmptyGenerations(Place first);
+  void prune(Place earliest, BufferPool& pool, Workers& workers);
   void pruneColumns(Generation& generation, BufferPool& pool, Workers& workers);
 
   uint32_t particles_;
@@ -81,6 +83,7 @@ class History {
   std::list<Generation> generations_, spare_;
   size_t bytes_ = 0;  // of the past
   size_t bytesAfterPruning_ = 0;
+  uint64_t prunings_ = 0;
   Buffer<uint32_t> ranks_, kept_;  // used in pruning
   Workers::Pace pace_;
 };

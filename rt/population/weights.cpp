@@ -50,15 +50,16 @@ struct Exponentiate {
   template <int kWidth>
   SHOAL_INLINE static std::pair<double, double> run(const double* logs, uint32_t count, double greatest,
                                                     double* relative) {
-    Vector<double, kWidth> sums = 0, squares = 0;
-    for (uint32_t i = 0; i < count; i += kWidth) {
-      const auto weights = clampedExp<kWidth>(loadVector<kWidth>(logs + i) - greatest);
+    constexpr int kSpan = 2 * kWidth;  // two chains of operations at once
+    Vector<double, kSpan> sums = 0, squares = 0;
+    for (uint32_t i = 0; i < count; i += kSpan) {
+      const auto weights = clampedExp<kSpan>(loadVector<kSpan>(logs + i) - greatest);
       storeVector(relative + i, weights);
       sums += weights;
       squares += weights * weights;
     }
     std::pair<double, double> totals;
-    for (int lane = 0; lane < kWidth; ++lane) {
+    for (int lane = 0; lane < kSpan; ++lane) {
       totals.first += sums[lane];
       totals.second += squares[lane];
     }

@@ -78,7 +78,7 @@ TEST_F(Heap, UpdatingALongSharedArrayCopiesLittle) {
     version.store(size_t(i) * 139, -i);
     version.push(i);
   }
-  EXPECT_LT(memoryInUse(), before + 500 * 4096);  // whole copies would take 500 MB
+  EXPECT_LT(memoryInUse(), before + 500 * 4096 + 2 * kHugePage);  // whole copies would take 500 MB
   EXPECT_TRUE(version.holds());
   EXPECT_EQ(elementOf(older.front().array(), 139)[1].integer, 139);
 }
@@ -137,11 +137,11 @@ TEST_F(Heap, HashAndEqualityIgnoreTheFormOfAnArray) {
 
 TEST_F(Heap, ObjectsFreedByAnotherThreadAreReused) {
   size_t afterFirst = 0;
-  for (int round = 0; round < 20; ++round) {
+  for (int round = 0; round < 40; ++round) {
     std::thread([list = listOf(20'000)]() mutable { list = {}; }).join();
     if (round == 0) afterFirst = memoryInUse();
   }
-  EXPECT_LE(memoryInUse(), afterFirst + (128 << 10));
+  EXPECT_LE(memoryInUse(), afterFirst + 2 * kHugePage);
 }
 
 TEST_F(Heap, AnImmortalValueIsCopiedOnWrite) {
