@@ -1,6 +1,2 @@
-if(TARGET shoal_frontend AND TARGET shoal_passes AND TARGET shoal_codegen)
-  add_subdirectory(shoal)
-endif()
-if(EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/opt/CMakeLists.txt)
-  add_subdirectory(opt)
-endif()
+add_subdirectory(opt)
+add_subdirectory(shoal)
