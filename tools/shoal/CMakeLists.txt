@@ -2,9 +2,10 @@ add_executable(shoal main.cpp commands.cpp compiler.cpp)
 target_compile_definitions(shoal PRIVATE SHOAL_VERSION="${PROJECT_VERSION}")
 target_link_libraries(shoal PRIVATE shoal_frontend shoal_passes shoal_codegen shoal_rt)
 
-# For a quick start: the loader then has no C++ library to bind, and none of LLVM's tables to relocate.
+# For a quick start, the loader has no C++ library to bind. The program must stay position-independent, since
+# JITLink 19 miscompiles calls to addresses below 4 GB.
 if(NOT SHOAL_SANITIZE)
-  target_link_options(shoal PRIVATE -no-pie -static-libstdc++ -static-libgcc -Wl,--as-needed)
+  target_link_options(shoal PRIVATE -static-libstdc++ -static-libgcc -Wl,--as-needed)
 endif()
 
 # `shoal build` finds the runtime in ../lib/shoal.
