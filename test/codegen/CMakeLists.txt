@@ -1,0 +1,1 @@
+shoal_unit_tests(codegen_test shoal_codegen)
