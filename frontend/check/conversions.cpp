@@ -111,6 +111,15 @@ Node* Operations::convert(Node* node, Type to) {
                 {node});
   }
   Variable* value = keep(node, code);
+  if (to->kind == TypeInfo::Function) {
+    Function* adapter = program_.addFunction("widen.closure", where_, to->parameters(), to->element());
+    adapter->captures = {value};
+    Nodes operands = {read(value)};
+    for (Variable* parameter : adapter->parameters)
+      operands.push_back(coerce(read(parameter), from->parts[operands.size() - 1]));
+    adapter->body = returns(coerce(invoke("call", from->element(), operands), to->element()));
+    return sequence(code, closure(adapter));
+  }
   if (to->kind == TypeInfo::Optional) {
     return sequence(code,
                     choose(isPresent(value), make(Kind::Some, to, {coerce(content(value), to->element())}),

@@ -16,7 +16,8 @@ enum Effect : uint32_t {
   kReports = 4,
   kResamples = 8,
   kRemembers = 16,
-  kAll = 31
+  kAll = 31,
+  kInvokes = 32
 };
 
 std::string_view verb(uint32_t effects) {
@@ -41,7 +42,9 @@ class Effects {
     State& state = entry->second;
     const size_t position = state.lowest = stack_.size();
     stack_.push_back(function);
-    for (const Node* operation : function->operations) state.possible |= effectOf(*operation);
+    for (const Node* operation : function->operations) {
+      state.possible |= operation->code == ir::Code::Invoke ? kInvokes : effectOf(*operation);
+    }
     bool usesItself = false;
     for (const Use& use : function->uses) {
       visit(use.function);
@@ -91,7 +94,7 @@ class Effects {
     for (std::vector<Step> open{{root, effects}}; !open.empty();) {
       const Step step = open.back();
       open.pop_back();
-      if ((states_[step.function].possible & step.forbidden) == 0 ||
+      if (step.forbidden == 0 || (states_[step.function].possible & (step.forbidden | kInvokes)) == 0 ||
           !taken.emplace(step.function, step.forbidden).second)
         continue;
       const auto blame = [&](Location here) { return step.blamed ? step.blamed : here; };

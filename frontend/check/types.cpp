@@ -144,7 +144,11 @@ bool widens(Type from, Type to) {
   if (from == to || from->faulty() || to->faulty() || from->kind == TypeInfo::Hole) return true;
   if (from->kind == TypeInfo::Int && to->kind == TypeInfo::Real) return true;
   if (wraps(from, to)) return widens(from, to->element());
-  if (!sameShape(from, to) || from->kind == TypeInfo::Sum || from->kind == TypeInfo::Function) return false;
+  if (!sameShape(from, to) || from->kind == TypeInfo::Sum) return false;
+  if (from->kind == TypeInfo::Function) {
+    return !to->open && std::ranges::equal(to->parameters(), from->parameters(), widens) &&
+           widens(from->element(), to->element());
+  }
   if (from->kind == TypeInfo::Dist)
     return from->element()->kind == TypeInfo::Int && to->element()->isNumber();
   return std::ranges::equal(from->parts, to->parts, widens);

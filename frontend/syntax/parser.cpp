@@ -97,6 +97,7 @@ class Recovery : public antlr4::ANTLRErrorStrategy {
     const size_t index = found->getTokenIndex();
     const Token* previous = index > 0 ? tokens.get(index - 1) : nullptr;
     const std::string expected = expectation(*parser, found);
+    if (expected == "a declaration" && std::exchange(sawStrayStatement_, true)) return;
     const Token* opener = parser->getContext()->start;
     if (expected == "'}'" && opener->getType() == G::OPEN_BRACE && endsBlock(found)) {
       faults_.add(locate(opener, file_), "this '{' is never closed",
@@ -112,9 +113,9 @@ class Recovery : public antlr4::ANTLRErrorStrategy {
 
   void recover(antlr4::Parser* parser, std::exception_ptr fault) override {
     const size_t rule = parser->getContext()->getRuleIndex();
-    if (rule == G::RuleFile) return;
-    if (rule != G::RuleStatement && rule != G::RuleItem) std::rethrow_exception(fault);
-    skipRest(*parser->getTokenStream(), parser->getContext()->start->getTokenIndex(), rule == G::RuleItem);
+    if (rule != G::RuleStatement && rule != G::RuleItem && rule != G::RuleFile) std::rethrow_exception(fault);
+    const Token* start = rule == G::RuleFile ? parser->getCurrentToken() : parser->getContext()->start;
+    skipRest(*parser->getTokenStream(), start->getTokenIndex(), rule != G::RuleStatement);
     unwinding_ = false;
   }
 
@@ -185,6 +186,7 @@ class Recovery : public antlr4::ANTLRErrorStrategy {
   uint32_t file_;
   Faults& faults_;
   bool unwinding_ = false;
+  bool sawStrayStatement_ = false;
   bool reachedEnd_ = false;  // what is still open then is no fault of its own
 };
 
@@ -232,6 +234,8 @@ std::unique_ptr<ast::File> parse(std::string_view text, uint32_t file, Faults& f
   parser.getInterpreter<antlr4::atn::ParserATNSimulator>()->setPredictionMode(
       antlr4::atn::PredictionMode::SLL);
   const Grammar::FileContext* tree = parser.file();
+  while (stream.LA(1) != Token::EOF) parser.file();  // for the faults after something that is no item
+
   return faults.count() > earlier ? std::make_unique<ast::File>() : buildAst(*tree, file, faults);
 }
 
