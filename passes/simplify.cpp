@@ -25,7 +25,8 @@ constexpr int kMaxSelfInlining = 3;  // a method can reach itself, as in Truncat
 // Rebuilds one function from the top down, so that an inlined body is simplified knowing its arguments.
 class Rebuilder {
  public:
-  Rebuilder(Module& module, InliningPolicy& policy) : out_(module), policy_(policy) {}
+  Rebuilder(Module& module, InliningPolicy& policy, bool setsGlobals)
+      : out_(module, setsGlobals), policy_(policy) {}
 
   void run(Function& function) {
     Region body{function.parameters()};
@@ -163,7 +164,7 @@ void simplify(Module& module) {
       Function* function = pending.back();
       pending.pop_back();
       if (!function || !done.insert(function).second) continue;
-      Rebuilder(module, policy).run(*function);
+      Rebuilder(module, policy, function == module.init).run(*function);
       removeDeadCode(*function, effects);
       walk(function->body, [&](const Op* op) {
         if (op->callee) pending.push_back(op->callee);

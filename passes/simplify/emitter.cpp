@@ -12,11 +12,10 @@ using namespace ir;
 
 namespace {
 
-// Whether a second evaluation can reuse the first. A global is left alone, since `init` sets it after reading
-// it.
-bool isRepeatable(const Op& op) {
+// Whether a second evaluation can reuse the first.
+bool isRepeatable(const Op& op, uint32_t fixed) {
   return !op.results.empty() && !op.callee && op.code != Code::Invoke &&
-         (ownTraits(op) & ~(kMath | kRaises | kReads)) == 0;
+         (ownTraits(op) & ~(kMath | kRaises | kReads | fixed)) == 0;
 }
 
 }  // namespace
@@ -55,7 +54,7 @@ Values Emitter::emit(Op* op) {
   }
   for (Value*& operand : op->operands) operand = resolve(operand);
   if (std::optional<Values> folded = fold(*this, *op)) return *std::move(folded);
-  if (isRepeatable(*op)) {
+  if (isRepeatable(*op, setsGlobals_ ? kPure : kGlobal)) {
     const auto [first, isNew] = available_.insert(op);
     if (!isNew) return (*first)->results;
     availableLog_.push_back(op);

@@ -24,7 +24,7 @@ class Emitter {
     size_t facts_;
   };
 
-  explicit Emitter(ir::Module& module) : module(module) {}
+  Emitter(ir::Module& module, bool setsGlobals) : module(module), setsGlobals_(setsGlobals) {}
 
   // Of an operation without regions: the values that stand for its results.
   ir::Values emit(ir::Op* op);
@@ -57,6 +57,7 @@ class Emitter {
     bool operator()(const ir::Op* left, const ir::Op* right) const;
   };
 
+  bool setsGlobals_;
   ir::Region* region_ = nullptr;
   std::unordered_set<const ir::Op*, Hash, Same> available_;
   std::vector<const ir::Op*> availableLog_;
