@@ -139,6 +139,10 @@ int Reporter::finish(const Outcome& outcome, double compileSeconds, const std::v
     std::ranges::move(state.tracks->finish(outcome.method == Method::Enumerate),
                       std::back_inserter(variables));
   }
+  for (Variable& variable : variables) {
+    // A model that draws nothing runs as one particle, which stands for all that were asked for.
+    if (variable.exact) variable.ess = std::max(variable.ess, double(outcome.particles));
+  }
   results.series = groupIntoSeries(variables);
 
   for (const Diagnostic& warning : warnings) results.warnings.push_back(asWarning(schema, warning));

@@ -13,6 +13,7 @@ namespace {
 constexpr size_t kFewestEnumeratedRows = 10'000;
 
 // Readers ask for CmdStan's own settings, so the method is given as its sampler without adaptation.
+// CmdStanPy refuses a warm-up of 0.
 void writeHeader(std::string& out, const Results& results, size_t rows, size_t id, const FlatRow& row) {
   const std::vector<SourceFile>& files = results.schema.files;
   std::string model = files.empty() ? "model" : std::filesystem::path(files.front().path).stem().string();
@@ -22,7 +23,8 @@ void writeHeader(std::string& out, const Results& results, size_t rows, size_t i
       "# model = {}_model\n# method = sample\n#   sample\n#     num_samples = {}\n#     num_warmup = {}\n"
       "#     save_warmup = 0\n#     thin = 1\n#     algorithm = fixed_param\n# id = {}\n"
       "# random\n#   seed = {}\n# shoal_method = {}\nlp__",
-      model, rows, results.outcome.warmup, id, results.run.seed, nameOf(results.outcome.method));
+      model, rows, std::max<int64_t>(results.outcome.warmup, 1), id, results.run.seed,
+      nameOf(results.outcome.method));
   row.appendNames(out);
   out += '\n';
 }

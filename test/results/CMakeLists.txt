@@ -1,0 +1,1 @@
+shoal_unit_tests(results_test shoal_rt)
