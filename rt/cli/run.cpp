@@ -3,10 +3,10 @@
 #include <chrono>
 #include <random>
 
-#include "rt/cli/cpus.h"
 #include "rt/cli/guard.h"
 #include "rt/cli/options.h"
 #include "support/format.h"
+#include "support/machine.h"
 
 namespace shoal::rt {
 namespace {

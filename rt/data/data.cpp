@@ -3,16 +3,14 @@
 #include <sys/stat.h>
 
 #include <algorithm>
-#include <cerrno>
-#include <cstdio>
 #include <cstring>
-#include <memory>
 
 #include "rt/data/build.h"
 #include "rt/data/json.h"
 #include "rt/data/table.h"
 #include "rt/data/text.h"
 #include "rt/data/tree.h"
+#include "support/file.h"
 #include "support/format.h"
 
 namespace shoal::rt {
@@ -24,27 +22,22 @@ using data::Source;
 enum class Format : uint8_t { Json, Table, Newick };
 
 std::string readText(const std::string& path, const std::string& name) {
-  const auto unreadable = [&] { return Error({}, format("cannot read {}: {}", name, std::strerror(errno))); };
-  const auto tooLarge = [&] {
-    return Error({}, format("{} is larger than the limit of {} GiB", name, kMaxDataBytes >> 30));
-  };
-  const std::unique_ptr<FILE, int (*)(FILE*)> opened(path == "-" ? nullptr : std::fopen(path.c_str(), "rb"),
-                                                     std::fclose);
-  FILE* file = path == "-" ? stdin : opened.get();
+  // A file that is too large is refused unread.
   struct stat status{};
-  if (file == nullptr || fstat(fileno(file), &status) != 0) throw unreadable();
-  if (size_t(status.st_size) > kMaxDataBytes) throw tooLarge();
+  const size_t size = path != "-" && stat(path.c_str(), &status) == 0 ? size_t(status.st_size) : 0;
   std::string text;
-  text.reserve(size_t(status.st_size));
-  char block[1 << 16];
-  while (const size_t size = std::fread(block, 1, sizeof block, file)) {
-    if (std::memchr(block, 0, size) != nullptr) {
-      throw Error({}, format("{} is not UTF-8 text", name), "save it as UTF-8, in CSV, JSON or Newick");
-    }
-    if (text.size() + size > kMaxDataBytes) throw tooLarge();
-    text.append(block, size);
+  if (size <= kMaxDataBytes) {
+    text.reserve(size);
+    const int failure =
+        path == "-" ? readStandardInput(kMaxDataBytes, text) : readFile(path, kMaxDataBytes, text);
+    if (failure != 0) throw Error({}, format("cannot read {}: {}", name, std::strerror(failure)));
   }
-  if (std::ferror(file) != 0) throw unreadable();
+  if (std::max(size, text.size()) > kMaxDataBytes) {
+    throw Error({}, format("{} is larger than the limit of {} GiB", name, kMaxDataBytes >> 30));
+  }
+  if (text.find('\0') != std::string::npos) {
+    throw Error({}, format("{} is not UTF-8 text", name), "save it as UTF-8, in CSV, JSON or Newick");
+  }
   if (text.starts_with("\uFEFF")) text.erase(0, 3);
   if (text.find('\n') == std::string::npos) std::ranges::replace(text, '\r', '\n');
   if (text.find_first_not_of(" \t\r\n") == std::string::npos) throw Error({}, format("{} is empty", name));
@@ -112,7 +105,10 @@ class Reader {
         break;
       case Format::Table: {
         const auto inputs = target != nullptr ? std::span(target, 1) : std::span(schema_.inputs);
-        giveMembers(data::readTable(source, schema_, inputs, decimal_), name);
+        const data::Table table = data::readTable(source, schema_, inputs, decimal_);
+        giveMembers(table.document, name);
+        for (const std::string& heading : table.unread)
+          unused_.push_back(format("{} in {}", data::quoted(heading), name));
         break;
       }
       case Format::Newick: {

@@ -56,7 +56,7 @@ class TableReader {
   TableReader(const Source& source, const Sheet& sheet, char decimal)
       : source_(source), sheet_(sheet), document_(source), decimal_(decimal) {}
 
-  Document read(std::vector<Binding> wishes) {
+  Table read(std::vector<Binding> wishes) {
     const std::vector<Binding> bindings = bind(std::move(wishes));
     std::set<size_t> columns;
     bool mayBeMissing = true;
@@ -79,7 +79,11 @@ class TableReader {
       }
     }
     document_.close();
-    return std::move(document_);
+    Table table{std::move(document_)};
+    for (size_t i = 0; i < sheet_.headings().size(); ++i) {
+      if (!columns.contains(i) && !sheet_.headings()[i].empty()) table.unread.push_back(sheet_.headings()[i]);
+    }
+    return table;
   }
 
  private:
@@ -210,8 +214,8 @@ class TableReader {
 
 }  // namespace
 
-Document readTable(const Source& source, const Schema& schema, std::span<const Schema::Input> inputs,
-                   char decimal) {
+Table readTable(const Source& source, const Schema& schema, std::span<const Schema::Input> inputs,
+                char decimal) {
   std::vector<Binding> wishes;
   std::set<std::string> names;
   for (const Schema::Input& input : inputs) {

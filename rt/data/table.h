@@ -8,9 +8,15 @@
 
 namespace shoal::rt::data {
 
-// An object with a member for each of `inputs` that the table fills: from the column of its name or, for an
-// array of records, from the columns of its fields. `decimal` is '.' or ',', or 0 to judge by the file.
-Document readTable(const Source& source, const Schema& schema, std::span<const Schema::Input> inputs,
-                   char decimal);
+struct Table {
+  // An object with a member for each input that the table fills: from the column of its name or, for an array
+  // of records, from the columns of its fields.
+  Document document;
+  std::vector<std::string> unread;  // the other columns' headings
+};
+
+// `decimal` is '.' or ',', or 0 to judge by the file.
+Table readTable(const Source& source, const Schema& schema, std::span<const Schema::Input> inputs,
+                char decimal);
 
 }  // namespace shoal::rt::data

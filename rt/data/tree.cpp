@@ -103,8 +103,7 @@ class TreeWriter {
                type_.name));
   }
 
-  void writeAttribute(const Buffer<Clade>& clades, size_t i, const Schema::Field& field,
-                      Document::Text key) {
+  void writeAttribute(const Buffer<Clade>& clades, size_t i, const Schema::Field& field, Document::Text key) {
     const Clade& clade = clades[i];
     const bool optional = schema_.types[field.type].kind == Kind::Optional;
     if (field.name == "name" || field.name == "label") {

@@ -6,4 +6,4 @@ target_compile_definitions(shoal_test_shell PUBLIC SHOAL_SOURCE="${PROJECT_SOURC
 target_link_libraries(shoal_test_shell PUBLIC shoal_support GTest::gtest)
 add_dependencies(shoal_test_shell shoal)
 
-shoal_unit_tests(cli_test shoal_test_shell shoal_rt)
+shoal_unit_tests(cli_test shoal_test_shell)

@@ -24,7 +24,8 @@ TEST_F(Shell, CheckLooksAtDataOnlyIfThereIsSome) {
 TEST_F(Shell, EmitPrintsEachStage) {
   EXPECT_PRED_FORMAT2(IsSubstring, "noise", output("shoal emit mean.ppl --stage ast"));
   EXPECT_PRED_FORMAT2(IsSubstring, "observe", output("shoal emit mean.ppl --stage ir"));
-  EXPECT_PRED_FORMAT2(IsSubstring, "checkpoint", output("cd \"$SOURCE\"; shoal emit examples/volatility.ppl --stage checkpoint"));
+  EXPECT_PRED_FORMAT2(IsSubstring, "checkpoint",
+                      output("cd \"$SOURCE\"; shoal emit examples/volatility.ppl --stage checkpoint"));
   EXPECT_PRED_FORMAT2(IsSubstring, " x double>", output("shoal emit mean.ppl --stage llvm"));
   EXPECT_PRED_FORMAT2(IsSubstring, "zmm", output("shoal emit mean.ppl --stage asm --cpu x86-64-v4"));
   EXPECT_PRED_FORMAT2(testing::IsNotSubstring, "ymm", output("shoal emit mean.ppl --stage asm --cpu x86-64"));
@@ -61,7 +62,8 @@ TEST_F(Shell, LinkProvidesExternFunctions) {
   output("clang-19 -shared -fPIC triple.c -o libtriple.so");
   expectFailure("shoal run extern.ppl", 1, "triple");
   EXPECT_EQ(numberIn(output("shoal run extern.ppl --link libtriple.so --json"), "mean", "value"), 6);
-  EXPECT_EQ(numberIn(output("shoal build extern.ppl --link libtriple.so -o m && ./m --json"), "mean", "value"), 6);
+  EXPECT_EQ(
+      numberIn(output("shoal build extern.ppl --link libtriple.so -o m && ./m --json"), "mean", "value"), 6);
 }
 
 TEST_F(Shell, ThePackageWorksAwayFromTheCheckout) {
@@ -80,8 +82,10 @@ TEST_F(Shell, TheLauncherPreparesOnlyWhatIsNeeded) {
   write("fake/sudo", "exec \"$@\"");
   write("fake/apt-get", "echo apt-get \"$*\"");
   write("fake/cmake", "cd 'a b/build'; mkdir -p bin; touch build.ninja; cp /bin/cat bin/shoal");
-  output("cd 'a b'; mkdir codegen frontend grammar ir passes rt support; touch CMakeLists.txt ir/a.cpp\n"
-         "cp \"$SOURCE\"/shoal .; cp \"$SOURCE\"/tools/prepare tools; cd ..; chmod +x fake/*; ln -s 'a b/shoal' link");
+  output(
+      "cd 'a b'; mkdir codegen frontend grammar ir passes rt support; touch CMakeLists.txt ir/a.cpp\n"
+      "cp \"$SOURCE\"/shoal .; cp \"$SOURCE\"/tools/prepare tools; cd ..; chmod +x fake/*; ln -s 'a b/shoal' "
+      "link");
   const std::string launch = "echo input | PATH=$PWD/fake:$PATH ./link -";
   const Finished first = sh(launch);
   EXPECT_EQ(first.out, "input\n");

@@ -1,8 +1,8 @@
 #include <cmath>
 #include <numbers>
 
-#include "rt/cli/cpus.h"
 #include "support/format.h"
+#include "support/machine.h"
 #include "test/cli/shell.h"
 
 namespace shoal::test {
@@ -15,7 +15,8 @@ const std::string kRun = "shoal run mean.ppl --data y.json ";
 TEST_F(Shell, RunGivesTheConjugatePosterior) {
   // About 40,000 draws are effective, so each tolerance is five standard errors.
   const double evidence = -1.5 * std::log(2 * std::numbers::pi) - std::log(2.0) - (3.5 - 9.0 / 4) / 2;
-  for (const std::string options : {"", "--method importance", "--no-pass lazy --no-pass marginalize --no-pass vectorize"}) {
+  for (const std::string options :
+       {"", "--method importance", "--no-pass lazy --no-pass marginalize --no-pass vectorize"}) {
     const std::string summary = output(format("{}--particles 1e5 --seed 1 --json {}", kRun, options));
     EXPECT_NEAR(numberIn(summary, "mean", "mu"), 0.75, 0.0125) << options;
     EXPECT_NEAR(numberIn(summary, "sd", "mu"), 0.5, 0.01) << options;
@@ -105,23 +106,33 @@ TEST_F(Shell, RunningOutOfMemoryIsAnErrorAndNoSignal) {
   GTEST_SKIP() << "sanitizers need more address space than the cap";
 #endif
   const std::string capped = "ulimit -v 1000000; ulimit -t 60; ";
-  write("grow.ppl", "model {\n  var xs = [sample(Poisson(3))];\n  while xs[0] >= 0 { push(xs, 1); }\n  return len(xs);\n}\n");
+  write("grow.ppl",
+        "model {\n  var xs = [sample(Poisson(3))];\n  while xs[0] >= 0 { push(xs, 1); }\n  return "
+        "len(xs);\n}\n");
   EXPECT_PRED_FORMAT2(IsSubstring, "mu", output(capped + kRun + "--threads 2"));
   expectFailure(capped + kRun + "--threads 2 --particles 1e8", 1, "memory");
   expectFailure(capped + "shoal run grow.ppl --threads 2", 1, "memory");
-  expectFailure("ulimit -v 600000; (echo y; yes 1 || true) | shoal check mean.ppl --data /dev/stdin", 1, "memory");
+  expectFailure("ulimit -v 600000; (echo y; yes 1 || true) | shoal check mean.ppl --data /dev/stdin", 1,
+                "memory");
 }
 
-TEST_F(Shell, TheCpuQuotaIsTheLeastOnTheWayToTheRoot) {
+TEST_F(Shell, AControlGroupsLimitIsTheLeastOnTheWayToTheRoot) {
   write("cpu.max", "max 100000\n");
   write("a/cpu.max", "250000 100000\n");
   write("a/b/cpu.max", "800000 100000\n");
   write("cpu/cpu.cfs_quota_us", "50000\n");
   write("cpu/cpu.cfs_period_us", "100000\n");
-  EXPECT_EQ(rt::cpuQuota("0::/a/b\n", path()), 3);
-  EXPECT_EQ(rt::cpuQuota("0::/\n", path()), std::nullopt);
-  EXPECT_EQ(rt::cpuQuota("5:cpuset:/\n4:cpu,cpuacct:/box/1\n0::/a\n", path()), 1);
-  EXPECT_EQ(rt::cpuQuota("", path()), std::nullopt);
+  write("a/memory.max", "max\n");
+  write("a/b/memory.max", "4096\n");
+  write("memory/box/memory.limit_in_bytes", "8192\n");
+  const ControlGroup unified("0::/a/b\n", path());
+  EXPECT_EQ(unified.cpus(), 2.5);
+  EXPECT_EQ(unified.bytes(), 4096);
+  const ControlGroup older("6:memory:/box/1\n5:cpuset:/\n4:cpu,cpuacct:/box/1\n0::/a\n", path());
+  EXPECT_EQ(older.cpus(), 0.5);
+  EXPECT_EQ(older.bytes(), 8192);
+  EXPECT_EQ(ControlGroup("0::/\n", path()).cpus(), INFINITY);
+  EXPECT_EQ(ControlGroup("", path()).bytes(), INFINITY);
 }
 
 }  // namespace

@@ -19,9 +19,10 @@ Shell::Shell() {
 }
 
 Finished Shell::sh(const std::string& command) const {
-  write(".script", format("SOURCE='{}' BUILD='{}'\nPATH=$BUILD/bin:$PATH\n{}\nexit $?\n", SHOAL_SOURCE, SHOAL_BUILD,
-                          command));
-  const int status = std::system(format("cd '{}' && bash -o pipefail .script </dev/null >.out 2>.err", path()).c_str());
+  write(".script", format("SOURCE='{}' BUILD='{}'\nPATH=$BUILD/bin:$PATH\n{}\nexit $?\n", SHOAL_SOURCE,
+                          SHOAL_BUILD, command));
+  const int status =
+      std::system(format("cd '{}' && bash -o pipefail .script </dev/null >.out 2>.err", path()).c_str());
   return {WEXITSTATUS(status), read(".out"), read(".err")};
 }
 
@@ -47,7 +48,8 @@ double numberIn(const std::string& summary, const std::string& key, const std::s
 
 std::string resultIn(const std::string& summary) {
   const size_t start = summary.find("\"variables\"");
-  return format("{} {}", numberIn(summary, "log_evidence"), summary.substr(start, summary.find("\"warnings\"") - start));
+  return format("{} {}", numberIn(summary, "log_evidence"),
+                summary.substr(start, summary.find("\"warnings\"") - start));
 }
 
 }  // namespace shoal::test

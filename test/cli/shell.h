@@ -15,8 +15,8 @@ struct Finished {
   std::string err;
 };
 
-// The folder starts with mean.ppl, whose posterior is known exactly, and y.json for it. $SOURCE and $BUILD are the
-// project's folders.
+// The folder starts with mean.ppl, whose posterior is known exactly, and y.json for it. $SOURCE and $BUILD
+// are the project's folders.
 class Shell : public testing::Test, protected Scratch {
  protected:
   Shell();

@@ -10,7 +10,8 @@
 namespace shoal::test {
 namespace {
 
-const std::string kTree = "type Tree = Leaf(age: real) | Node(age: real, left: Tree, right: Tree); data t: Tree;";
+const std::string kTree =
+    "type Tree = Leaf(age: real) | Node(age: real, left: Tree, right: Tree); data t: Tree;";
 
 std::string json(const std::string& declarations, const std::string& text) {
   return read(declarations, {{"d.json", text}});
@@ -21,9 +22,11 @@ TEST(Json, ReadsScalarsAndContainers) {
                  R"({"s": "\u03bb\n", "b": true, "x": 2, "n": -9223372036854775808})"),
             R"(n=-9223372036854775808 x=2 b=true s="λ\n")");
   EXPECT_EQ(json("data m: [[int]];", R"({"m": [[1, 2], [], [3]]})"), "m=[[1,2],[],[3]]");
-  EXPECT_EQ(json("data r: [{ z: real, s: string, p: (int, [bool])?, a: int }];",
-                 R"({"r": [{"a": 1, "s": "x", "z": 0.5, "p": [7, [true]]}, {"z": 1, "s": "", "a": 2, "more": 0}]})"),
-            R"(r=[{"z":0.5,"s":"x","p":[7,[true]],"a":1},{"z":1,"s":"","p":null,"a":2}])");
+  EXPECT_EQ(
+      json(
+          "data r: [{ z: real, s: string, p: (int, [bool])?, a: int }];",
+          R"({"r": [{"a": 1, "s": "x", "z": 0.5, "p": [7, [true]]}, {"z": 1, "s": "", "a": 2, "more": 0}]})"),
+      R"(r=[{"z":0.5,"s":"x","p":[7,[true]],"a":1},{"z":1,"s":"","p":null,"a":2}])");
 }
 
 TEST(Json, ReadsWhatStanPythonAndRWrite) {
@@ -85,7 +88,8 @@ TEST(Json, DeepNestingDoesNotOverflowTheStack) {
   // The list is built before `last` is found to be missing.
   EXPECT_PRED_FORMAT2(testing::IsSubstring, "no data was given for `last: int`",
                       json("type L = Nil | Cons(tail: L); data l: L; data last: int;", text + "}"));
-  EXPECT_PRED_FORMAT2(testing::IsSubstring, "ends too soon", json("data l: [int];", std::string(kDepth, '[')));
+  EXPECT_PRED_FORMAT2(testing::IsSubstring, "ends too soon",
+                      json("data l: [int];", std::string(kDepth, '[')));
 }
 
 TEST(Sources, SetOverridesFilesAndLaterFilesEarlierOnes) {

@@ -14,10 +14,11 @@ std::string newick(const std::string& declarations, const std::string& text) {
 }
 
 TEST(Newick, FillsTheLibrarysTree) {
-  EXPECT_EQ(newick("data t: Phylogeny;", "[&R] ('it''s (a)':1.5 [&rate=2,x],\r\n  Homo_sapiens : 2e0)root;\n"),
-            R"json(t={"type":"Split","name":"root","age":2,"length":0,)json"
-            R"json("left":{"type":"Tip","name":"it's (a)","age":0.5,"length":1.5},)json"
-            R"json("right":{"type":"Tip","name":"Homo_sapiens","age":0,"length":2}})json");
+  EXPECT_EQ(
+      newick("data t: Phylogeny;", "[&R] ('it''s (a)':1.5 [&rate=2,x],\r\n  Homo_sapiens : 2e0)root;\n"),
+      R"json(t={"type":"Split","name":"root","age":2,"length":0,)json"
+      R"json("left":{"type":"Tip","name":"it's (a)","age":0.5,"length":1.5},)json"
+      R"json("right":{"type":"Tip","name":"Homo_sapiens","age":0,"length":2}})json");
 }
 
 TEST(Newick, FillsAUsersTreeAndForgivesRounding) {
@@ -28,8 +29,9 @@ TEST(Newick, FillsAUsersTreeAndForgivesRounding) {
             R"(t={"type":"C","label":null,"length":0,"children":[{"type":"C","label":"a","length":null,)"
             R"("children":[]},{"type":"C","label":null,"length":1,"children":[]},)"
             R"({"type":"C","label":"c","length":null,"children":[]}]})");
-  EXPECT_EQ(newick("type T = L | N(a: T, b: T); data ts: [T];", "(,);\n(x,y);\n"),
-            R"(ts=[{"type":"N","a":{"type":"L"},"b":{"type":"L"}},{"type":"N","a":{"type":"L"},"b":{"type":"L"}}])");
+  EXPECT_EQ(
+      newick("type T = L | N(a: T, b: T); data ts: [T];", "(,);\n(x,y);\n"),
+      R"(ts=[{"type":"N","a":{"type":"L"},"b":{"type":"L"}},{"type":"N","a":{"type":"L"},"b":{"type":"L"}}])");
 }
 
 TEST(Newick, ReadsALadderOfAnyHeight) {
@@ -53,7 +55,8 @@ TEST(Newick, NamesTheCauseOfARefusal) {
       {"(a:1,b:1);\n(a:1,b:1);", "t.nwk:2:1: there are 2 trees"},
       {"#NEXUS\nbegin trees;", "NEXUS"},
   };
-  for (const auto& [text, cause] : cases) EXPECT_PRED_FORMAT2(IsSubstring, cause, newick(kDated + "data t: T;", text));
+  for (const auto& [text, cause] : cases)
+    EXPECT_PRED_FORMAT2(IsSubstring, cause, newick(kDated + "data t: T;", text));
   EXPECT_PRED_FORMAT2(IsSubstring, "no tree to fill", newick("data y: [real];", "(a,b);"));
   EXPECT_PRED_FORMAT2(IsSubstring, "--data s=", newick(kDated + "data s: T; data t: T;", "(a:1,b:1);"));
   EXPECT_PRED_FORMAT2(IsSubstring, "nothing for the field `rate`",

@@ -22,16 +22,20 @@ std::string read(const std::string& declarations, const std::vector<File>& files
     const rt::Data data = rt::readData(schema, options, sources);
     for (const Schema::Input& input : schema.inputs) {
       if (data.inputs[input.firstGlobal].integer == 0) continue;
-      const auto leaves = std::span(data.inputs).subspan(input.firstGlobal + 1, schema.leaves(input.type).size());
-      shown += format("{}{}={}", shown.empty() ? "" : " ", input.name, rt::valueAsJson(schema, input.type, leaves));
+      const auto leaves =
+          std::span(data.inputs).subspan(input.firstGlobal + 1, schema.leaves(input.type).size());
+      shown += format("{}{}={}", shown.empty() ? "" : " ", input.name,
+                      rt::valueAsJson(schema, input.type, leaves));
     }
     for (const Diagnostic& warning : data.warnings) shown += " warning: " + warning.message;
   } catch (const Error& error) {
     const auto& [where, message, hint] = error.diagnostics.front();
-    shown = where ? format("{}:{}:{}: {}", sources[where.file].path, where.line, where.column, message) : message;
+    shown =
+        where ? format("{}:{}:{}: {}", sources[where.file].path, where.line, where.column, message) : message;
     if (!hint.empty()) shown += format(" ({})", hint);
   }
-  for (size_t at = 0; (at = shown.find(scratch.path())) != std::string::npos;) shown.erase(at, scratch.path().size());
+  for (size_t at = 0; (at = shown.find(scratch.path())) != std::string::npos;)
+    shown.erase(at, scratch.path().size());
   return shown;
 }
 

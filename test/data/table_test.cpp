@@ -19,12 +19,15 @@ TEST(Table, ReadsTheSameHoweverItWasSaved) {
            "\uFEFFday,flow_rate,wet\r\n1,1200.5,TRUE\r\n2,NA,FALSE\r\n3,-0.25,TRUE",
            "day,flow_rate,wet\r1,1200.5,1\r2,#N/A,0\r3,-.25,1\r",
            "\"\",\"day\",\"flow.rate\",\"wet\"\n\"1\",1,1200.5,T\n\"2\",2,NA,F\n\"3\",3,-0.25,T\n",
-           "\"day\"\t\"flow.rate\"\t\"wet\"\n\"a\"\t1\t1200.5\tTRUE\n\"b\"\t2\tNA\tFALSE\n\"c\"\t3\t-0.25\tTRUE\n",
+           "\"day\"\t\"flow.rate\"\t\"wet\"\n\"a\"\t1\t1200.5\tTRUE\n\"b\"\t2\tNA\tFALSE\n\"c\"\t3\t-0."
+           "25\tTRUE\n",
            ",day,flow_rate,wet\n0,1.0,1200.5,True\n1,2.0,,False\n2,3.0,-2.5e-1,True\n",
            "sep=;\nDay;Flow Rate;WET\n1;1.200,5;yes\n2;;no\n3;\u22120,25;yes\n",
-           "The \"river\", by day,,\nday\n,,\n day , flow rate , wet \n\n1, \"1,200.5\" ,true\n,,\n2, ,false\n"
+           "The \"river\", by day,,\nday\n,,\n day , flow rate , wet \n\n1, \"1,200.5\" ,true\n,,\n2, "
+           ",false\n"
            "3,-0.25,true\n,,\n\n",
-           "wet,note,flow_rate,day,,\ntrue,\"a,\n\"\"b\",1 200.5,1,,\nfalse,caf\xE9,NaN,2,,\ntrue,5\",-0.25,+3,,\n",
+           "wet,note,flow_rate,day,,\ntrue,\"a,\n\"\"b\",1 "
+           "200.5,1,,\nfalse,caf\xE9,NaN,2,,\ntrue,5\",-0.25,+3,,\n",
            "day,flow_rate,wet\n1,\"1200,5\",true\n2,\"\",false\n3,\"-0,25\",true\n",
        }) {
     EXPECT_EQ(csv("data day: [int]; data flow_rate: [real?]; data wet: [bool];", text),
@@ -40,8 +43,9 @@ TEST(Table, FillsRecordsEnumsAndScalars) {
             R"(dose=2.5 rows=[{"id":"007","arm":{"type":"Placebo"},"note":null,"age":null},)"
             R"({"id":"NA","arm":{"type":"Drug"},"note":"NA","age":null},)"
             R"({"id":" \"q","arm":{"type":"Drug"},"note":"x","age":null}])");
-  EXPECT_EQ(read("data a: [{ x: int }]; data b: [{ x: int }];", {{"a=1.csv", "x\n1\n"}, {"b=2.csv", "x\n2\n"}}),
-            R"(a=[{"x":1}] b=[{"x":2}])");
+  EXPECT_EQ(
+      read("data a: [{ x: int }]; data b: [{ x: int }];", {{"a=1.csv", "x\n1\n"}, {"b=2.csv", "x\n2\n"}}),
+      R"(a=[{"x":1}] b=[{"x":2}])");
   EXPECT_EQ(csv("data n: [int]; data N: [int]; data λ: [int];", "N,n,Λ\n1,2,3\n"), "n=[2] N=[1] λ=[3]");
   EXPECT_EQ(csv("data y: [real];", "y\n"), "y=[]");
 }
@@ -76,12 +80,15 @@ TEST(Table, NamesTheCauseOfARefusal) {
   EXPECT_EQ(csv(y, "t,y\n1,2\n2,12%\n"),
             "d.csv:3:3: `y[1]` must be real for the model, but the data has the text \"12%\"");
   EXPECT_PRED_FORMAT2(IsSubstring, "declare them as `real?`", csv(y, "t,y\n1,\n"));
-  EXPECT_PRED_FORMAT2(IsSubstring, "d.csv:2:1: this row has 3 cells, but the header has 2", csv(y, "t,y\n1,2,5\n"));
+  EXPECT_PRED_FORMAT2(IsSubstring, "d.csv:2:1: this row has 3 cells, but the header has 2",
+                      csv(y, "t,y\n1,2,5\n"));
   EXPECT_PRED_FORMAT2(IsSubstring, "d.csv:3:1: this row has 1 cell,", csv(y, "t,y\n1,2\nSource: us\n"));
   EXPECT_PRED_FORMAT2(IsSubstring, "d.csv:2:3: this quoted cell", csv(y, "t,y\n1,\"2\n2,3\n"));
   EXPECT_PRED_FORMAT2(IsSubstring, "d.csv:1:3: two columns match `y`", csv(y, "y,y\n1,2\n"));
+  EXPECT_PRED_FORMAT2(IsSubstring, "does not read \"yy\" in d.csv", csv(y + "data t: [int];", "t,yy\n1,2\n"));
   EXPECT_PRED_FORMAT2(IsSubstring, "it looks for y", csv(y, "a,b\n1,2\n"));
-  EXPECT_PRED_FORMAT2(IsSubstring, "`rows` also need `b`", csv("data rows: [{ a: int, b: int }];", "a,c\n1,2\n"));
+  EXPECT_PRED_FORMAT2(IsSubstring, "`rows` also need `b`",
+                      csv("data rows: [{ a: int, b: int }];", "a,c\n1,2\n"));
   EXPECT_PRED_FORMAT2(IsSubstring, "one value for `k`", csv("data k: int = 1;", "k\n1\n2\n"));
 }
 

@@ -1,12 +1,12 @@
 #include "tools/shoal/commands.h"
 
 #include <cstdio>
-#include <filesystem>
 
 #include "ir/text.h"
 #include "passes/pipeline.h"
 #include "rt/cli/guard.h"
 #include "rt/cli/run.h"
+#include "rt/output/files.h"
 #include "support/format.h"
 
 namespace shoal::tool {
@@ -28,13 +28,6 @@ std::vector<Variant> allVariants() {
   return all;
 }
 
-void refuseToOverwrite(const std::string& output, const std::string& input) {
-  std::error_code absent;
-  if (std::filesystem::equivalent(output, input, absent)) {
-    throw Error({}, format("the output {} would overwrite the input {}", output, input));
-  }
-}
-
 }  // namespace
 
 int run(const Call& call, Compiler& compiler, std::vector<SourceFile>& files) {
@@ -43,8 +36,9 @@ int run(const Call& call, Compiler& compiler, std::vector<SourceFile>& files) {
 }
 
 int build(const Call& call, Compiler& compiler, std::vector<SourceFile>& files) {
-  for (const SourceFile& file : files) refuseToOverwrite(call.executable, file.path);
-  for (const std::string& library : call.libraries) refuseToOverwrite(call.executable, library);
+  std::vector<std::string> inputs = call.libraries;
+  for (const SourceFile& file : files) inputs.push_back(file.path);
+  rt::checkOutputs({&call.executable, 1}, inputs);
 
   std::map<std::string, std::unique_ptr<ir::Module>> modules;  // by their text
   std::vector<codegen::CompiledVariant> variants;
