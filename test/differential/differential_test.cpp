@@ -1,0 +1,96 @@
+// Runs random programs in ways that must agree. SHOAL_PROGRAMS=FIRST:COUNT chooses others than the usual few.
+#include <cmath>
+#include <cstdlib>
+#include <optional>
+#include <set>
+
+#include "support/format.h"
+#include "test/cli/shell.h"
+#include "test/differential/generator.h"
+
+namespace shoal::test {
+namespace {
+
+auto seeds() {
+  const char* chosen = std::getenv("SHOAL_PROGRAMS");
+  const std::string range = chosen ? chosen : "0:12";
+  const int first = std::stoi(range);
+  return testing::Range(first, first + std::stoi(range.substr(range.find(':') + 1)));
+}
+
+class RandomProgram : public Shell, public testing::WithParamInterface<int> {
+ protected:
+  void generate(Draws draws) {
+    program_ = randomProgram(GetParam(), draws);
+    write("random.ppl", program_);
+  }
+
+  // Nothing if every particle died, which is the one error that these programs may have.
+  std::optional<std::string> run(const std::string& options) {
+    const Finished finished = sh("SHOAL_VERIFY=1 shoal run random.ppl --seed 1 --json " + options);
+    if (finished.status == 0) return finished.out;
+    EXPECT_PRED_FORMAT2(testing::IsSubstring, "weight zero", finished.err) << options;
+    return std::nullopt;
+  }
+
+  std::set<long> statesIn(const std::string& file) const {
+    const std::string text = read(file);
+    const std::string key = "\"state\":";
+    std::set<long> states;
+    for (size_t at = text.find(key); at != std::string::npos; at = text.find(key, at + 1))
+      states.insert(std::strtol(&text[at + key.size()], nullptr, 10));
+    return states;
+  }
+
+  void TearDown() override {
+    if (HasFailure()) ADD_FAILURE() << program_;
+  }
+
+ private:
+  std::string program_;
+};
+
+TEST_P(RandomProgram, WidthAndThreadsChangeNothing) {
+  generate(Draws::Any);
+  const std::string smc = "--method smc --particles 3001 ";
+  const std::optional<std::string> plain = run(smc + "--threads 1");
+  const std::optional<std::string> threaded = run(smc + "--threads 3");
+  const std::optional<std::string> scalar = run(smc + "--threads 1 --no-pass vectorize");
+  ASSERT_EQ(plain.has_value(), threaded.has_value());
+  ASSERT_EQ(plain.has_value(), scalar.has_value());
+  if (!plain) return;
+  EXPECT_EQ(resultIn(*plain), resultIn(*threaded));
+  // Vector and scalar logarithms may differ in their last bits.
+  EXPECT_NEAR(numberIn(*plain, "log_evidence"), numberIn(*scalar, "log_evidence"), 1e-8);
+  EXPECT_NEAR(numberIn(*plain, "mean", "state"), numberIn(*scalar, "mean", "state"), 1e-6);
+}
+
+// Enumeration runs one particle, so it has no kernels, columns, checkpoints or continuations.
+TEST_P(RandomProgram, SmcAgreesWithEnumeration) {
+  generate(Draws::Enumerable);
+  constexpr int kParticles = 1000;
+  constexpr int kSweeps = 24;
+  const std::optional<std::string> exact = run("--method enumerate --output exact.jsonl");
+  const std::optional<std::string> smc =
+      run(format("--method smc --particles {} --repeat {} --output smc.jsonl", kParticles, kSweeps));
+  ASSERT_TRUE(exact || !smc);
+  if (!exact) return;
+  ASSERT_TRUE(smc || numberIn(*exact, "log_evidence") < -std::log(kParticles));
+  if (!smc) return;
+
+  const std::set<long> possible = statesIn("exact.jsonl");
+  const std::set<long> found = statesIn("smc.jsonl");
+  ASSERT_FALSE(found.empty());
+  for (const long state : found) ASSERT_TRUE(possible.contains(state)) << state;
+  // Six standard errors, and the share of runs that so many particles can miss.
+  const double unseen = 30.0 / (kParticles * kSweeps);
+  EXPECT_NEAR(numberIn(*smc, "log_evidence"), numberIn(*exact, "log_evidence"),
+              6 * numberIn(*smc, "log_evidence_se") + unseen);
+  EXPECT_NEAR(numberIn(*smc, "mean", "low"), numberIn(*exact, "mean", "low"),
+              6 * numberIn(*exact, "sd", "low") / std::sqrt(numberIn(*smc, "ess", "low")) + unseen);
+}
+
+INSTANTIATE_TEST_SUITE_P(Seeds, RandomProgram, seeds(), testing::PrintToStringParamName());
+
+}  // namespace
+}  // namespace shoal::test
