@@ -1,5 +1,6 @@
 // Run-time errors: their places, and the cold paths that raise them.
 #include "codegen/emitter.h"
+#include "rt/recursion/escape.h"
 
 namespace shoal::codegen {
 namespace {
@@ -43,7 +44,7 @@ void Emitter::check(const ir::Op& op, Reg failed, const Items& message) {
 void Emitter::checkStack() {
   Reg limit = laneField(offsetof(rt::Lane, stackLimit), out_.pointer);
   out_.rarely(out_.CreateICmpULT(out_.CreateStackSave(), limit), {}, [&] {
-    endWith(out_, SHOAL_RUNTIME(out_, shoal_stack_exhausted, lane_, callerSite_));
+    endWith(out_, SHOAL_RUNTIME(out_, shoal_escape_recursion, callerSite_));
     return Regs{};
   });
 }

@@ -44,7 +44,8 @@ Reach::Reach(const ir::Module& module) {
     touches_[function] |= of(op) & (op.where ? ~kSite : ~0U);
     if (touches_[function] != before) grown.push_back(function);
   };
-  for (const ir::Function* function : module.functions) touches_[function] = function->recursive ? kSite : 0;
+  for (const ir::Function* function : module.functions)
+    touches_[function] = function->recursive ? kSite | kRecurses : 0;
   for (const ir::Function* function : module.functions) {
     ir::walk(function->body, [&](const ir::Op* op) {
       if (op->callee) callers[op->callee].emplace_back(function, op);

@@ -16,6 +16,7 @@ enum Touch : uint32_t {
   kAddsWeight = 1U << 4,
   kWantsCheckpoint = 1U << 5,
   kPrints = 1U << 6,
+  kRecurses = 1U << 7,
   kParticleState = kStream | kWeight | kSlot,
 };
 

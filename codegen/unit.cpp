@@ -1,6 +1,7 @@
 #include "codegen/unit.h"
 
 #include "codegen/emitter.h"
+#include "rt/recursion/escape.h"
 
 namespace shoal::codegen {
 
@@ -103,7 +104,20 @@ llvm::Function* Unit::entry(const ir::Function& function) {
   for (unsigned i = 0; i < function.results.size(); ++i)
     out.store(out.CreateExtractValue(results, i), out.word(wrapper->getArg(2), i), Memory::Stack);
   out.CreateRetVoid();
-  return wrapper;
+  return wrapper = forRuntime(function, wrapper);
+}
+
+llvm::Function* Unit::forRuntime(const ir::Function& source, llvm::Function* code) {
+  if ((reach_.of(source) & kRecurses) == 0) return code;
+  llvm::Function* guard =
+      define("guard." + source.name, code->getReturnType(), code->getFunctionType()->params());
+  Writer out(guard);
+  const auto argument = [&](unsigned i) -> Reg {
+    return i < guard->arg_size() ? guard->getArg(i) : static_cast<Reg>(out.getInt64(0));
+  };
+  SHOAL_RUNTIME(out, shoal_enter_recursion, argument(0), argument(1), argument(2), argument(3), code);
+  out.CreateRetVoid();
+  return guard;
 }
 
 llvm::Constant* Unit::kernel(const ir::Function& function) {
@@ -131,8 +145,9 @@ llvm::Constant* Unit::kernel(const ir::Function& function) {
   const uint32_t flags = ((touches & kAddsWeight) != 0 ? rt::Kernel::kWeighs : 0) |
                          ((touches & kWantsCheckpoint) != 0 ? rt::Kernel::kCallsForCheckpoint : 0) |
                          ((touches & kPrints) != 0 ? rt::Kernel::kPrints : 0);
-  return described = record({run, kinds(arguments), number(32, function.parameters().size()),
-                             number(32, function.results.size()), number(32, flags)});
+  return described =
+             record({forRuntime(function, run), kinds(arguments), number(32, function.parameters().size()),
+                     number(32, function.results.size()), number(32, flags)});
 }
 
 llvm::Constant* Unit::query(const ir::Op& infer) {

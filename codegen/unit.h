@@ -57,6 +57,7 @@ class Unit {
   };
 
   llvm::Function* define(const std::string& name, llvm::Type* result, llvm::ArrayRef<llvm::Type*> parameters);
+  llvm::Function* forRuntime(const ir::Function& source, llvm::Function* code);
   llvm::GlobalVariable* constant(llvm::Constant* value);
   llvm::Constant* record(llvm::ArrayRef<llvm::Constant*> fields);
   llvm::Constant* number(unsigned bits, uint64_t value) const;
