@@ -1,52 +1,19 @@
 #include "rt/heap/memory.h"
 
 #include <sys/mman.h>
-#include <sys/resource.h>
-#include <unistd.h>
 
-#include <algorithm>
 #include <atomic>
-#include <cstdio>
 #include <cstdlib>
-#include <string>
 
 #include "support/diagnostic.h"
 #include "support/format.h"
+#include "support/machine.h"
 
 namespace shoal::rt {
 namespace {
 
-std::string firstLineStarting(const std::string& path, std::string_view prefix) {
-  std::string found;
-  if (FILE* file = std::fopen(path.c_str(), "re")) {
-    char line[4096];
-    while (found.empty() && std::fgets(line, sizeof line, file))
-      if (std::string_view(line).starts_with(prefix))
-        found.assign(line + prefix.size()).erase(found.find_last_not_of('\n') + 1);
-    std::fclose(file);
-  }
-  return found;
-}
-
-size_t limitInFile(const std::string& path) {
-  const size_t bytes = std::strtoull(firstLineStarting(path, "").c_str(), nullptr, 10);
-  return bytes ? bytes : SIZE_MAX;
-}
-
-size_t machineLimit() {
-  size_t least = size_t(sysconf(_SC_PHYS_PAGES)) * size_t(sysconf(_SC_PAGESIZE));
-  least = std::min(least, limitInFile("/sys/fs/cgroup/memory/memory.limit_in_bytes"));
-  // Under cgroup v2, every group from the process's own up to the root may set a limit.
-  for (std::string group = firstLineStarting("/proc/self/cgroup", "0::");; group.erase(group.rfind('/'))) {
-    least = std::min(least, limitInFile("/sys/fs/cgroup" + group + "/memory.max"));
-    if (group.find('/') == std::string::npos) break;
-  }
-  if (rlimit space{}; getrlimit(RLIMIT_AS, &space) == 0) least = std::min<size_t>(least, space.rlim_cur);
-  return least / 4 * 3;
-}
-
 std::atomic<size_t>& limit() {
-  static std::atomic<size_t> bytes = machineLimit();
+  static std::atomic<size_t> bytes = usableMemory() / 4 * 3;
   return bytes;
 }
 

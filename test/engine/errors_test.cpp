@@ -60,7 +60,7 @@ TEST(Errors, AUniformObservationCanEndTheRun) {
   EXPECT_EQ(model.failure({}).where.line, 3U);
 }
 
-int64_t descend(Lane* lane, int64_t left, bool holdsColumns) {
+[[maybe_unused]] int64_t descend(Lane* lane, int64_t left, bool holdsColumns) {
   if (static_cast<const char*>(__builtin_frame_address(0)) < lane->stackLimit)
     shoal_stack_exhausted(lane, line(6));
   const Handle held = holdsColumns ? launch(lane, ">N", 0, {}, [](Slot) {}) : Handle();
@@ -74,6 +74,7 @@ class SmallMemory : public testing::Test {
   size_t limit_ = memoryLimit();
 };
 
+#if !__has_feature(thread_sanitizer)  // whose own record of calls is too short for these
 TEST(Errors, DeepRecursionWorks) {
   HandModel(0, [](Lane* host, Word*) { EXPECT_EQ(descend(host, 500'000, false), 500'000); }).run({});
 }
@@ -91,6 +92,7 @@ TEST_F(SmallMemory, EndlessRecursionIsAnErrorInKernelsAndInHostCode) {
     EXPECT_EQ(failure.where.line, 6U);
   }
 }
+#endif
 
 TEST_F(SmallMemory, ExhaustionIsAnError) {
   HandModel model(0, [](Lane* host, Word*) {
