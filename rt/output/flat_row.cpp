@@ -112,10 +112,15 @@ void FlatRow::fill(const Shape& shape, const Value& value, size_t index, size_t 
 
 void FlatRow::append(std::string& out, const Value& value) {
   fill(shape_, value, 0, 1);
+  const size_t start = out.size();
+  out.resize(start + cells_.size() * (NumberText::kRoom + 1));
+  char* next = out.data() + start;
   for (Cell& cell : cells_) {
-    out += ',';
-    out += std::exchange(cell.filled, false) ? cell.text.of(cell.number, cell.isReal) : "nan";
+    *next++ = ',';
+    next = cell.filled ? cell.text.write(next, cell.number, cell.isReal) : std::copy_n("nan", 3, next);
+    cell.filled = false;
   }
+  out.resize(next - out.data());
 }
 
 }  // namespace shoal::rt

@@ -13,7 +13,7 @@ namespace {
 constexpr size_t kFewestEnumeratedRows = 10'000;
 
 // Readers ask for CmdStan's own settings, so the method is given as its sampler without adaptation.
-// CmdStanPy refuses a warm-up of 0.
+// CmdStanPy refuses a warm-up of 0, and before version 1.3 a header without a metric.
 void writeHeader(std::string& out, const Results& results, size_t rows, size_t id, const FlatRow& row) {
   const std::vector<SourceFile>& files = results.schema.files;
   std::string model = files.empty() ? "model" : std::filesystem::path(files.front().path).stem().string();
@@ -21,7 +21,8 @@ void writeHeader(std::string& out, const Results& results, size_t rows, size_t i
   out += format(
       "# stan_version_major = 2\n# stan_version_minor = 36\n# stan_version_patch = 0\n"
       "# model = {}_model\n# method = sample\n#   sample\n#     num_samples = {}\n#     num_warmup = {}\n"
-      "#     save_warmup = 0\n#     thin = 1\n#     algorithm = fixed_param\n# id = {}\n"
+      "#     save_warmup = 0\n#     thin = 1\n#     algorithm = fixed_param\n#     metric = unit_e\n# id = "
+      "{}\n"
       "# random\n#   seed = {}\n# shoal_method = {}\nlp__",
       model, rows, std::max<int64_t>(results.outcome.warmup, 1), id, results.run.seed,
       nameOf(results.outcome.method));

@@ -20,15 +20,12 @@ Layouts::Layouts(const Schema& schema) : schema_(schema), orders_(schema.types.s
   std::iota(identity_.begin(), identity_.end(), 0);
 }
 
-std::string_view NumberText::of(Word number, bool isReal) {
-  if (number.integer != bits_) {
-    bits_ = number.integer;
-    char* const end = text_ + sizeof text_;
-    const char* stop =
-        isReal ? std::to_chars(text_, end, number.real).ptr : std::to_chars(text_, end, number.integer).ptr;
-    length_ = uint8_t(stop - text_);
-  }
-  return {text_, length_};
+void NumberText::change(Word number, bool isReal) {
+  char* const end = text_ + kRoom;
+  const char* stop =
+      isReal ? std::to_chars(text_, end, number.real).ptr : std::to_chars(text_, end, number.integer).ptr;
+  bits_ = number.integer;
+  length_ = uint8_t(stop - text_);
 }
 
 std::vector<Cursor> Cursor::atStartOf(std::span<const Leaf> leaves) {

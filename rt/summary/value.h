@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <cstring>
 #include <span>
 #include <string_view>
 #include <vector>
@@ -32,12 +33,25 @@ class Layouts {
 // The text of a number, formatted only when the number changes. Neighbouring draws mostly repeat each other.
 class NumberText {
  public:
-  std::string_view of(Word number, bool isReal);
+  static constexpr size_t kRoom = 24;  // the longest text
+
+  std::string_view of(Word number, bool isReal) {
+    if (number.integer != bits_) change(number, isReal);
+    return {text_, length_};
+  }
+  // Overwrites kRoom bytes, which is quicker than copying a varying number. Returns the end of the text.
+  char* write(char* out, Word number, bool isReal) {
+    const size_t length = of(number, isReal).size();
+    std::memcpy(out, text_, kRoom);
+    return out + length;
+  }
 
  private:
+  void change(Word number, bool isReal);
+
   int64_t bits_ = 0;
   uint8_t length_ = 1;
-  char text_[31] = {'0'};
+  char text_[kRoom] = {'0'};
 };
 
 // A place in a Leaf, which only moves towards later draws.

@@ -57,7 +57,32 @@ struct Writer {
     return kind == Kind::Tuple && !json ? "()" : "[]";
   }
 
+  // A path is most of what a run writes, so it has a loop of its own.
+  bool writeColumnsOfReals(const Compound& array) {
+    const size_t start = out.size();
+    out.resize(start + 2 + array.count * (NumberText::kRoom + 1));
+    char* next = out.data() + start;
+    char before = '[';
+    for (Cursor& element : array.content.cursor()->elements) {
+      const Word number = element.at(array.content.draw);
+      if (!std::isfinite(number.real)) {
+        out.resize(start);
+        return false;
+      }
+      *next++ = std::exchange(before, ',');
+      next = element.text.write(next, number, true);
+    }
+    *next++ = ']';
+    out.resize(next - out.data());
+    return true;
+  }
+
   bool enter(const Compound& compound) {
+    const Schema::Type& type = layouts.type(compound.type);
+    if (json && type.kind == Kind::Array && compound.count > 0 && compound.content.inColumns() &&
+        layouts.type(type.element).kind == Kind::Real && writeColumnsOfReals(compound)) {
+      return false;
+    }
     if (compound.chosen != nullptr && !json) {
       out += compound.chosen->name;
       if (compound.count == 0) return false;

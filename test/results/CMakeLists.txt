@@ -1,1 +1,1 @@
-shoal_unit_tests(results_test shoal_rt)
+shoal_unit_tests(results_test shoal_test_shell shoal_rt)

@@ -133,6 +133,15 @@ TEST_F(Reports, JsonLinesHoldEachLivingDraw) {
           R"({"chain":2,"log_weight":-0.6931471805599453,"value":{"t":{"type":"Leaf","age":3},"x":[]}})"}));
 }
 
+TEST_F(Reports, PathsKeepEveryDigitAndTheirInfinities) {
+  run.output.draws = {path("d.jsonl"), path("d.csv")};
+  const Leaf longest = inRuns(reals({-2.2250738585072014e-308}), {0, 2});
+  report(array(kReal), equal(2, {columns(2, {longest, reals({kInfinity, 0.1})})}));
+  EXPECT_HOLDS(read("d.jsonl"), R"("value":[-2.2250738585072014e-308,"Inf"]})");
+  EXPECT_HOLDS(read("d.jsonl"), R"("value":[-2.2250738585072014e-308,0.1]})");
+  EXPECT_HOLDS(read("d.csv"), "0,-2.2250738585072014e-308,inf\n0,-2.2250738585072014e-308,0.1\n");
+}
+
 TEST_F(Reports, CsvHasStansColumns) {
   run.output.draws = {path("d.csv")};
   const TypeId type = record({{"m", array(array(kReal))},
