@@ -79,6 +79,8 @@ class Generator {
     variables_.clear();
     std::string body = "  let first ~ DiscreteUniform(0, 2);\n";
     variables_.push_back({"first", kInt, false});
+    // Arrays of varying numbers have the most representations, so there are always some.
+    for (const Type type : {kInts, kReals, kGrid}) body += "  " + declaration(type, any(compounds(type), 2)) + "\n";
     body += statements(6 + below(8), 3);
     return text + "model {\n" + body + "  " + returned() + "\n}\n";
   }
@@ -249,8 +251,11 @@ class Generator {
 
   std::string declaration() {
     const Type type = anyType();
-    const std::string value = expression(type, 2);
-    variables_.push_back({fresh(), type, !oneIn(4)});
+    return declaration(type, expression(type, 2));
+  }
+
+  std::string declaration(Type type, const std::string& value) {
+    variables_.push_back({fresh(), type, !oneIn(6)});
     const Variable& added = variables_.back();
     return format("{} {}: {} = {};", added.assignable ? "var" : "let", added.name, kTypeTexts[type].name,
                   value);
