@@ -6,6 +6,7 @@
 #include <llvm/IR/Module.h>
 #include <llvm/IR/Verifier.h>
 #include <llvm/MC/TargetRegistry.h>
+#include <llvm/Support/ErrorHandling.h>
 #include <llvm/Support/TargetSelect.h>
 #include <llvm/Target/TargetMachine.h>
 #include <llvm/TargetParser/Host.h>
@@ -30,6 +31,8 @@ constexpr const char* kTriple = "x86_64-unknown-linux-gnu";
 const llvm::Target& x86() {
   static std::once_flag registered;
   std::call_once(registered, [] {
+    // LLVM would abort. The command reports a termination, and exits with status 1.
+    llvm::install_bad_alloc_error_handler([](void*, const char*, bool) { std::terminate(); });
     LLVMInitializeX86TargetInfo();
     LLVMInitializeX86Target();
     LLVMInitializeX86TargetMC();

@@ -22,19 +22,20 @@ using data::Source;
 enum class Format : uint8_t { Json, Table, Newick };
 
 std::string readText(const std::string& path, const std::string& name) {
-  // A file that is too large is refused unread.
+  // A file that is too large is refused unread. A growing text needs twice its size.
+  const size_t limit = std::min(kMaxDataBytes, memoryLimit() / 2);
   struct stat status{};
   const size_t size = path != "-" && stat(path.c_str(), &status) == 0 ? size_t(status.st_size) : 0;
   std::string text;
-  if (size <= kMaxDataBytes) {
+  if (size <= limit) {
     text.reserve(size);
-    const int failure =
-        path == "-" ? readStandardInput(kMaxDataBytes, text) : readFile(path, kMaxDataBytes, text);
+    const int failure = path == "-" ? readStandardInput(limit, text) : readFile(path, limit, text);
     if (failure != 0) throw Error({}, format("cannot read {}: {}", name, std::strerror(failure)));
   }
   if (std::max(size, text.size()) > kMaxDataBytes) {
     throw Error({}, format("{} is larger than the limit of {} GiB", name, kMaxDataBytes >> 30));
   }
+  if (std::max(size, text.size()) > limit) raiseOutOfMemory();
   if (text.find('\0') != std::string::npos) {
     throw Error({}, format("{} is not UTF-8 text", name), "save it as UTF-8, in CSV, JSON or Newick");
   }

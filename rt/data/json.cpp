@@ -1,8 +1,11 @@
 #include "rt/data/json.h"
 
+// RapidJSON 1.1 adds to a null pointer to find that its stack is empty.
+#pragma clang attribute push(__attribute__((no_sanitize("pointer-overflow"))), apply_to = function)
 #include <rapidjson/error/en.h>
 #include <rapidjson/memorystream.h>
 #include <rapidjson/reader.h>
+#pragma clang attribute pop
 
 #include <new>
 
