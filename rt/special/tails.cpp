@@ -177,8 +177,8 @@ Real betaBinomialBySum(Real below, Real above, Real a, Real b) {
   return logScale + std::log(sum);
 }
 
-// The same tail is the chance that a Beta(below, above) exceeds a Beta(a, b). On the logit scale the density of
-// the narrower times a tail of the wider is smooth and log-concave, which suits the trapezoidal rule.
+// The same tail is the chance that a Beta(below, above) exceeds a Beta(a, b). On the logit scale the density
+// of the narrower times a tail of the wider is smooth and log-concave, which suits the trapezoidal rule.
 Real betaBinomialByIntegral(Real below, Real above, Real a, Real b) {
   if (1 / a + 1 / b < 1 / below + 1 / above) return betaBinomialByIntegral(b, a, above, below);
   const auto logTerm = [&](Real s) {
