@@ -1,9 +1,45 @@
 #include "ir/structure.h"
 
 #include <algorithm>
+#include <bit>
 #include <unordered_set>
 
 namespace shoal::ir {
+
+namespace {
+
+class Matcher {
+ public:
+  bool match(const Op* left, const Op* right) {
+    const auto same = [&](const void* ours, const void* theirs) {
+      const auto found = partners_.find(ours);
+      return (found == partners_.end() ? ours : found->second) == theirs;
+    };
+    partners_[left] = right;
+    return left->code == right->code && left->integer == right->integer && left->callee == right->callee &&
+           std::bit_cast<int64_t>(left->real) == std::bit_cast<int64_t>(right->real) && left->text == right->text &&
+           same(left->target, right->target) && std::ranges::equal(left->operands, right->operands, same) &&
+           pair(left->results, right->results) &&
+           std::ranges::equal(left->regions, right->regions, [&](const Region& ours, const Region& theirs) {
+             return pair(ours.arguments, theirs.arguments) &&
+                    std::ranges::equal(ours.ops, theirs.ops, [&](const Op* a, const Op* b) { return match(a, b); });
+           });
+  }
+
+ private:
+  bool pair(const Values& left, const Values& right) {
+    return std::ranges::equal(left, right, [&](const Value* ours, const Value* theirs) {
+      partners_[ours] = theirs;
+      return ours->type == theirs->type;
+    });
+  }
+
+  std::unordered_map<const void*, const void*> partners_;  // of values and of exits' targets
+};
+
+}  // namespace
+
+bool areAlike(const Op& left, const Op& right) { return Matcher().match(&left, &right); }
 
 size_t sizeOf(const Region& region) {
   size_t size = 0;

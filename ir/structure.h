@@ -41,6 +41,9 @@ Ops escapesOf(Op* op);
 // The values that the operations use and do not define, in order of first use.
 Values freeValues(std::span<Op* const> ops);
 
+// Whether two operations, with all that they contain, differ only in their places and the names they define.
+bool areAlike(const Op& left, const Op& right);
+
 void substitute(Region& region, const Substitution& substitution);
 
 // The `next` of a loop; null if it never repeats.

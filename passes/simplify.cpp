@@ -10,6 +10,7 @@
 #include "passes/simplify/fold.h"
 #include "passes/simplify/inlining.h"
 #include "passes/simplify/restructure.h"
+#include "passes/simplify/views.h"
 
 namespace shoal::passes {
 
@@ -164,6 +165,7 @@ void simplify(Module& module) {
       Function* function = pending.back();
       pending.pop_back();
       if (!function || !done.insert(function).second) continue;
+      if (round > 0) readThroughPushes(module, *function);
       Rebuilder(module, policy, function == module.init).run(*function);
       removeDeadCode(*function, effects);
       walk(function->body, [&](const Op* op) {

@@ -12,9 +12,11 @@ using namespace ir;
 
 namespace {
 
+constexpr size_t kLoopsCompared = 16;
+
 // Whether a second evaluation can reuse the first.
 bool isRepeatable(const Op& op, uint32_t fixed) {
-  return !op.results.empty() && !op.callee && op.code != Code::Invoke &&
+  return !op.callee && op.code != Code::Invoke &&
          (ownTraits(op) & ~(kMath | kRaises | kReads | fixed)) == 0;
 }
 
@@ -24,10 +26,12 @@ Emitter::Scope::Scope(Emitter& emitter, Region& region)
     : emitter_(emitter),
       outer_(std::exchange(emitter.region_, &region)),
       available_(emitter.availableLog_.size()),
-      facts_(emitter.factLog_.size()) {}
+      facts_(emitter.factLog_.size()),
+      loops_(emitter.loops_.size()) {}
 
 Emitter::Scope::~Scope() {
   emitter_.region_ = outer_;
+  emitter_.loops_.resize(loops_);
   for (auto& log = emitter_.availableLog_; log.size() > available_; log.pop_back())
     emitter_.available_.erase(log.back());
   for (auto& log = emitter_.factLog_; log.size() > facts_; log.pop_back()) emitter_.facts_.erase(log.back());
@@ -54,7 +58,7 @@ Values Emitter::emit(Op* op) {
   }
   for (Value*& operand : op->operands) operand = resolve(operand);
   if (std::optional<Values> folded = fold(*this, *op)) return *std::move(folded);
-  if (isRepeatable(*op, setsGlobals_ ? kPure : kGlobal)) {
+  if (!op->results.empty() && isRepeatable(*op, setsGlobals_ ? kPure : kGlobal)) {
     const auto [first, isNew] = available_.insert(op);
     if (!isNew) return (*first)->results;
     availableLog_.push_back(op);
@@ -62,6 +66,14 @@ Values Emitter::emit(Op* op) {
   ++emitted_;
   append(op);
   return op->results;
+}
+
+const Op* Emitter::earlierLoop(Op* loop) {
+  if (contains(loop, [](const Op* op) { return !isRepeatable(*op, kPure); }) || !escapesOf(loop).empty()) return nullptr;
+  for (size_t i = loops_.size() - std::min(loops_.size(), kLoopsCompared); i < loops_.size(); ++i)
+    if (areAlike(*loops_[i], *loop)) return loops_[i];
+  loops_.push_back(loop);
+  return nullptr;
 }
 
 Value* Emitter::apply(Code code, Values operands, Location where) {

@@ -22,6 +22,7 @@ class Emitter {
     ir::Region* outer_;
     size_t available_;
     size_t facts_;
+    size_t loops_;
   };
 
   Emitter(ir::Module& module, bool setsGlobals) : module(module), setsGlobals_(setsGlobals) {}
@@ -34,6 +35,9 @@ class Emitter {
   ir::Value* boolean(bool truth) { return constant(module.boolType(), truth ? 1 : 0); }
   ir::Value* integer(int64_t number) { return constant(module.intType(), number); }
   ir::Value* real(double number) { return constant(module.realType(), 0, number); }
+
+  // An earlier loop that computes the same as this one. Failing that, it remembers this one.
+  const ir::Op* earlierLoop(ir::Op* loop);
 
   // Adds an operation as it is.
   void append(ir::Op* op) { region_->ops.push_back(op); }
@@ -63,6 +67,7 @@ class Emitter {
   std::vector<const ir::Op*> availableLog_;
   std::unordered_map<const ir::Value*, bool> facts_;
   std::vector<const ir::Value*> factLog_;
+  ir::Ops loops_;
   ir::Ops constants_;
   size_t emitted_ = 0;
 };

@@ -111,7 +111,10 @@ Values emitBlock(Emitter& out, Op* block) {
 }
 
 Values emitLoop(Emitter& out, Op* loop) {
-  if (nextOf(*loop)) return keep(out, loop);
+  if (nextOf(*loop)) {
+    const Op* earlier = loop->results.empty() ? nullptr : out.earlierLoop(loop);
+    return earlier ? earlier->results : keep(out, loop);
+  }
   Region& body = loop->regions[0];
   Substitution initial;
   for (size_t i = 0; i < loop->operands.size(); ++i) initial[body.arguments[i]] = loop->operands[i];
