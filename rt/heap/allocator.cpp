@@ -22,16 +22,11 @@ constexpr size_t kBatchBytes = 32 << 10;
 
 int64_t batchLength(size_t sizeClass) { return int64_t(kBatchBytes / (sizeClass * kGrain)); }
 
-// The first block of a batch in the depot.
-struct Batch : FreeBlock {
-  Batch* nextBatch;
-};
-
 // Batches that threads gave up. One from a thread that ended may be short, which only makes its next holder
 // spill early.
 struct Depot {
   std::mutex mutex;
-  Batch* batches[kSizeClasses] = {};
+  FreeBlock* batches[kSizeClasses] = {};
   std::span<char> fresh;
   size_t carved = 0;
   std::atomic<int64_t> live;  // objects made less objects freed, by the threads that have ended
@@ -39,13 +34,13 @@ struct Depot {
   void put(size_t sizeClass, FreeBlock* blocks) {
     if (!blocks) return;
     const std::lock_guard lock(mutex);
-    batches[sizeClass] = ::new (static_cast<void*>(blocks)) Batch{{blocks->next}, batches[sizeClass]};
+    blocks->later = std::exchange(batches[sizeClass], blocks);
   }
 
   FreeBlock* take(size_t sizeClass) {
     const std::lock_guard lock(mutex);
-    Batch* batch = batches[sizeClass];
-    if (batch) batches[sizeClass] = batch->nextBatch;
+    FreeBlock* batch = batches[sizeClass];
+    if (batch) batches[sizeClass] = batch->later;
     return batch;
   }
 

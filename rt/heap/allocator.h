@@ -25,6 +25,7 @@ namespace detail {
 
 struct FreeBlock {
   FreeBlock* next;
+  FreeBlock* later;  // only a hint for prefetching, except in the depot, where it links batches
 };
 
 struct FreeList {
@@ -54,8 +55,9 @@ inline Object* allocateObject(size_t bytes) {
   if (!list.head) [[unlikely]]
     detail::refill(sizeClass);
   auto* object = reinterpret_cast<Object*>(list.head);
+  __builtin_prefetch(list.head->later, 1);
+  __builtin_prefetch(reinterpret_cast<void*>(reinterpret_cast<uintptr_t>(list.head->later) + bytes - 1), 1);
   list.head = list.head->next;
-  __builtin_prefetch(list.head, 1);
   ++list.room;
   ++detail::threadHeap.live;
   object->sizeClass = uint8_t(sizeClass);
@@ -68,7 +70,7 @@ inline void deallocateObject(Object* object) noexcept {
   detail::FreeList& list = detail::threadHeap.lists[sizeClass];
   if (list.room == 0) [[unlikely]]
     detail::spill(sizeClass);
-  list.head = ::new (static_cast<void*>(object)) detail::FreeBlock{list.head};
+  list.head = ::new (static_cast<void*>(object)) detail::FreeBlock{list.head, list.head ? list.head->next : nullptr};
   --list.room;
   --detail::threadHeap.live;
 }

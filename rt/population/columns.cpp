@@ -9,6 +9,15 @@ using Form = StoredColumn::Form;
 
 constexpr int64_t kNever = -1;
 
+template <class Visit>
+void forEachObject(const Word* references, std::span<const uint32_t> slots, Visit visit) {
+  constexpr size_t kAhead = 16;
+  for (size_t i = 0; i < slots.size(); ++i) {
+    __builtin_prefetch(references[slots[std::min(i + kAhead, slots.size() - 1)]].object, 1);
+    visit(references[slots[i]].object, i);
+  }
+}
+
 }  // namespace
 
 Columns::Columns(Blocks blocks, Queue& queue)
@@ -150,14 +159,27 @@ uint32_t* Columns::advance(Workers& workers) { return history_.advance(pool_, wo
 
 // This cannot wait for a column to be read, since a count of one would hide a particle's siblings.
 void Columns::countOffspring(Block parents, const uint32_t* firstChild, uint32_t end) const {
+  if (std::ranges::none_of(eager_, &StoredColumn::holdsReferences)) return;
+  // Sorting the parents first leaves the loops that visit objects without a branch to mispredict.
+  uint32_t childless[kLargestBlock], fertile[kLargestBlock], extra[kLargestBlock];
+  size_t childlessCount = 0, fertileCount = 0;
+  for (uint32_t i = parents.begin; i < parents.end; ++i) {
+    const uint32_t offspring = (i + 1 < parents.end ? firstChild[i + 1] : end) - firstChild[i];
+    childless[childlessCount] = fertile[fertileCount] = i;
+    extra[fertileCount] = offspring - 1;
+    childlessCount += offspring == 0;
+    fertileCount += offspring > 1;
+  }
   for (const StoredColumn* column : eager_) {
     if (!column->holdsReferences) continue;
-    const Word* words = column->data;
-    for (uint32_t i = parents.begin; i < parents.end; ++i) {
-      const uint32_t offspring = (i + 1 < parents.end ? firstChild[i + 1] : end) - firstChild[i];
-      if (offspring == 0) release(words[i].object);
-      if (offspring > 1) retain(words[i].object, offspring - 1);
-    }
+    forEachObject(column->data, {fertile, fertileCount}, [&](Object* object, size_t index) {
+      if (object && countOf(object) == 1) {
+        object->count += extra[index];  // no other thread can reach it
+      } else {
+        retain(object, extra[index]);
+      }
+    });
+    forEachObject(column->data, {childless, childlessCount}, [](Object* object, size_t) { release(object); });
   }
 }
 

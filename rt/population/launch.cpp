@@ -15,7 +15,7 @@ struct RecursionLimit {
   size_t columnBytes;
 };
 constexpr RecursionLimit kRecursionLimits[] = {
-    {size_t{64} << 10, size_t{4} << 30}, {size_t{1} << 20, size_t{1} << 30}, {size_t{32} << 20, 0}};
+    {size_t{64} << 10, size_t{4} << 30}, {size_t{1} << 20, size_t{1} << 30}, {size_t{8} << 20, 0}};
 
 }  // namespace
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "rt/heap/errors.h"
+#include "rt/heap/memory.h"
 
 namespace shoal::rt {
 namespace {
@@ -14,7 +15,19 @@ struct Runner {
   Ancestors& ancestors;
   Findings findings;
 
+  // The objects of a large population are scattered beyond the cache, and a kernel would wait for each in turn.
+  void prefetchObjects(const Queue::Launch& launch) const {
+    for (uint32_t i = 0; i < launch.kernel->inputs; ++i) {
+      const Argument kind = launch.kernel->kinds[i];
+      if (kind != Argument::Objects && kind != Argument::OwnedObjects) continue;
+      for (const Word& word : std::span(arguments[launch.firstArgument + 1 + i].words + block.begin, block.size()))
+        for (const size_t offset : {size_t{0}, kCacheLine})
+          __builtin_prefetch(reinterpret_cast<const void*>(word.integer + offset), 0, 2);
+    }
+  }
+
   void operator()(const Queue::Launch& launch) {
+    if (block.size() == kLargestBlock) prefetchObjects(launch);
     lane.site = launch.site;
     lane.death = 0;
     launch.kernel->run(&lane, arguments + launch.firstArgument, block.begin, block.end);
