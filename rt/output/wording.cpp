@@ -10,7 +10,9 @@
 namespace shoal::rt {
 namespace {
 
-constexpr int kMostDigits = 7;
+constexpr int kMostDigits = 14;
+constexpr int kExactDigits = 7;
+constexpr int kWidestFixed = 10;  // digits either side of the point
 constexpr int kDigitsOfUnknownError = 3;
 
 int exponentOf(double number) { return int(std::floor(std::log10(std::abs(number)))); }
@@ -36,13 +38,13 @@ std::string effortOf(const Outcome& outcome) {
 std::string figure(double value, double error) {
   if (std::isnan(value)) return "-";
   if (std::isinf(value)) return value > 0 ? "inf" : "-inf";
-  if (error == 0) return format("{:.{}g}", value + 0.0, kMostDigits);
+  if (error == 0) return format("{:.{}g}", value + 0.0, kExactDigits);
   if (!std::isfinite(error)) return format("{:.{}g}", value + 0.0, kDigitsOfUnknownError);
   const int first = value == 0 ? exponentOf(error) : std::max(exponentOf(value), exponentOf(error));
   const int last = std::max(exponentOf(error), first - kMostDigits + 1);
   const double unit = std::pow(10.0, last);
   const double rounded = unit > 0 ? std::round(value / unit) * unit + 0.0 : value;
-  if (first < kMostDigits && last >= -kMostDigits) return format("{:.{}f}", rounded, std::max(0, -last));
+  if (first < kWidestFixed && last >= -kWidestFixed) return format("{:.{}f}", rounded, std::max(0, -last));
   return rounded == 0 ? "0" : format("{:.{}e}", rounded, first - last);
 }
 
@@ -142,9 +144,12 @@ std::vector<std::string> Columns::headings() const {
 
 std::vector<std::string> Columns::cells(const Variable& variable) const {
   const double error = variable.mcse;
+  // Heavy tails swell the error of the mean, but not that of a quantile. A normal's body is 3.3 sd wide.
+  const double bodyError = (variable.q95 - variable.q05) / 3.3 / std::sqrt(variable.ess);
+  const double quantileError = bodyError > 0 && bodyError < error / 2 ? bodyError : error;
   const auto quantile = [&](double value) {
     const bool whole = variable.kind != Variable::Kind::Real && std::isfinite(value);
-    return whole ? format("{:.0f}", value) : figure(value, error);
+    return whole ? format("{:.0f}", value) : figure(value, quantileError);
   };
   const bool exactInteger = variable.kind == Variable::Kind::Int && variable.sd == 0;
   std::vector<std::string> row{withoutControls(variable.name),

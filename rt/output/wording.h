@@ -9,7 +9,7 @@
 
 namespace shoal::rt {
 
-// Down to the first digit of its error, and to at most 7 significant digits. An error of 0 means exact, and
+// Down to the first digit of its error. An error of 0 means exact, and
 // NaN unknown.
 std::string figure(double value, double error);
 std::string percentage(double probability, double ess, bool exact);

@@ -44,6 +44,11 @@ Extent extentOf(std::span<const Run> runs) {
 
 void describeShape(Variable& variable, std::span<const Run> runs, const Extent& extent,
                    bool withPercentiles) {
+  if (extent.constant) {
+    variable.q05 = variable.q50 = variable.q95 = extent.mean;
+    if (withPercentiles) variable.percentiles.assign(99, extent.mean);
+    return;
+  }
   // The outermost two bound the histogram.
   std::vector<double> probabilities{0.002, 0.05, 0.5, 0.95, 0.998};
   if (withPercentiles) {
@@ -66,6 +71,13 @@ void describeShape(Variable& variable, std::span<const Run> runs, const Extent& 
     high = std::min(high, variable.q95 + body);
   }
   variable.histogram = histogramOf(runs, low, high, variable.kind != Variable::Kind::Real);
+}
+
+// A sample in which all draws agree may have missed a value of probability about 1 / ess. Only for a bool is
+// it known how far that would move the mean.
+double errorOfConstant(const Variable& variable) {
+  if (variable.ess < kFewFamilies) return kNoFigure;
+  return variable.kind == Variable::Kind::Bool ? 1 / variable.ess : 0;
 }
 
 }  // namespace
@@ -125,6 +137,7 @@ void describeError(Variable& variable) {
   if (variable.exact) return;
   // `sd` is that of the draws themselves, which is too small when they are few.
   if (families >= 1.5) variable.mcse = variable.sd / std::sqrt(variable.ess * (1 - 1 / families));
+  if (variable.sd == 0) variable.mcse = errorOfConstant(variable);
   // Independent families that agree on a real show an atom, not a collapse.
   const bool atom = variable.sd == 0 && families >= 1.5;
   variable.collapsed = variable.kind == Variable::Kind::Real && !atom &&
@@ -150,7 +163,7 @@ void Describer::describe(Variable& variable, std::span<const Run> runs, bool uni
     describeShape(variable, runs, extent, withPercentiles_);
   }
 
-  variable.draws = extent.draws;
+  variable.draws = sample_.size();
   variable.exact = sample_.kind() == Sample::Kind::Exact || (uniform && extent.constant);
   if (variable.exact) {
     variable.ess = variable.families = extent.draws;
@@ -176,6 +189,7 @@ void Describer::describeChains(Variable& variable, std::span<const Run> runs) {
   variable.ess = diagnostics.bulkEss;
   variable.rHat = diagnostics.rHat;
   if (diagnostics.bulkEss > 1) variable.mcse = variable.sd / std::sqrt(diagnostics.meanEss);
+  if (variable.sd == 0) variable.mcse = errorOfConstant(variable);
 
   if (variable.kind == Variable::Kind::Category || ++traced_ > kTracedVariables) return;
   for (const std::vector<double>& chain : chains) {

@@ -6,36 +6,46 @@
 
 #include "rt/summary/ancestry.h"
 #include "rt/summary/marginal.h"
-#include "rt/summary/quantiles.h"
 
 namespace shoal::rt {
 namespace {
 
-constexpr size_t kMostPoints = 2000;
-constexpr size_t kThinnedPoints = 499;
+constexpr size_t kMostPoints = 3000;
+constexpr double kHeaviestCluster = 0.001;  // so thinning leaves at most 2,000
 
 // Quantiles at evenly spaced probabilities, as points that share `mass`. The outermost carry the tails.
 void addPoints(std::vector<Run>& points, std::span<const double> quantiles, double mass) {
   for (size_t i = 0; i < quantiles.size(); ++i) {
-    const double width = i == 0 || i + 1 == quantiles.size() ? 1.5 : 1;
-    points.push_back({{.real = quantiles[i]}, mass * width / double(quantiles.size() + 1)});
+    if (i == 0 || quantiles[i] != quantiles[i - 1]) points.push_back({{.real = quantiles[i]}});
+    points.back().mass +=
+        mass * (i == 0 || i + 1 == quantiles.size() ? 1.5 : 1) / double(quantiles.size() + 1);
   }
 }
 
-double normalize(std::vector<Run>& points) {
+double massOf(std::span<const Run> points) {
   double total = 0;
   for (const Run& point : points) total += point.mass;
-  for (Run& point : points) point.mass /= total;
   return total;
 }
 
+// Joins light neighbours at their centre of mass, which does not drift however often it is done.
 void thin(std::vector<Run>& points) {
-  const double mass = normalize(points);
-  std::vector<double> probabilities(kThinnedPoints);
-  for (size_t i = 0; i < kThinnedPoints; ++i) probabilities[i] = double(i + 1) / (kThinnedPoints + 1);
-  const std::vector<double> kept = quantiles(points, 0, 0, probabilities);
-  points.clear();
-  addPoints(points, kept, mass);
+  std::ranges::sort(points, {}, [](const Run& point) { return point.value.real; });
+  const double heaviest = massOf(points) * kHeaviestCluster;
+  size_t last = 0;
+  for (const Run point : std::span(points).subspan(1)) {
+    Run& cluster = points[last];
+    const double gap = point.value.real - cluster.value.real;
+    if (point.value.real == cluster.value.real) {
+      cluster.mass += point.mass;
+    } else if (cluster.mass + point.mass <= heaviest && std::isfinite(gap)) {
+      cluster.mass += point.mass;
+      if (point.mass > 0) cluster.value.real += gap * (point.mass / cluster.mass);
+    } else {
+      points[++last] = point;
+    }
+  }
+  points.resize(last + 1);
 }
 
 }  // namespace
@@ -137,7 +147,12 @@ void Pool::combine(Entry& entry) {
       pooled.ess = std::max(1.0, std::min(pooled.ess, unbiasedSpread / between.variance()));
     }
   }
-  if (normalize(entry.points) > 0) describeShape(pooled, entry.points, false);
+  const double mass = massOf(entry.points);
+  for (Run& point : entry.points) {
+    point.mass /= mass;
+    if (pooled.kind != Variable::Kind::Real) point.value.real = std::round(point.value.real);
+  }
+  if (mass > 0) describeShape(pooled, entry.points, false);
 }
 
 std::vector<Variable> Pool::finish() {

@@ -71,7 +71,7 @@ Assertion judge(VariableFinder& finder, const Sample& sample, uint32_t firstLeaf
 Summary summarize(const Schema& schema, const Outcome& outcome) {
   const Layouts layouts(schema);
   const Sample sample(outcome);
-  VariableFinder finder(layouts, sample, false);
+  VariableFinder finder(layouts, sample, {});
   Summary summary;
   const bool isRecord = schema.types[schema.result].kind == Schema::Kind::Record;
   summary.variables =

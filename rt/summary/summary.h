@@ -54,7 +54,7 @@ struct Variable {
   double ess = 0;
   double mcse = kNoFigure;  // the Monte Carlo error of the mean
   double rHat = kNoFigure;
-  double draws = 0;        // that have it
+  double draws = 0;        // in the whole sample, with or without weight
   double families = 0;     // of particles: the effective number of ancestors that its values come from
   bool collapsed = false;  // a real, whose families are alarmingly few
 

@@ -6,6 +6,11 @@
 #include "support/format.h"
 
 namespace shoal::rt {
+namespace {
+
+constexpr size_t kLongestTrackedJson = 1024;  // short, because it is kept for every visit
+
+}  // namespace
 
 Tracks::Tracks(const Layouts& layouts, bool oneSweep) : layouts_(layouts), oneSweep_(oneSweep) {
   for (const Schema::Track& track : layouts.schema().tracks) {
@@ -18,7 +23,7 @@ Tracks::Tracks(const Layouts& layouts, bool oneSweep) : layouts_(layouts), oneSw
 std::vector<Variable> Tracks::visit(int64_t sweep, size_t track, const Draws& draws) {
   const Schema::Track& statement = layouts_.schema().tracks[track];
   const Sample sample({&draws, 1}, Sample::Kind::Particles);
-  VariableFinder finder(layouts_, sample, !oneSweep_);
+  VariableFinder finder(layouts_, sample, {kLongestTrackedJson, !oneSweep_});
   const Holders visitors = finder.whereTrue(finder.allDraws(), 0);
   std::vector<Variable> variables;
   if (!visitors.empty())

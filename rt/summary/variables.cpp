@@ -11,7 +11,6 @@ namespace {
 
 using Kind = Schema::Kind;
 
-constexpr size_t kLongestJson = 1 << 16;
 constexpr size_t kLongestLabel = 200;
 constexpr size_t kMostVariables = 5'000'000;
 
@@ -215,7 +214,7 @@ void VariableFinder::listValues(Variable& variable, Schema::TypeId id, std::span
       word = references[first - runs.begin()];
     }
     const Value whole{layouts_.inLeafOrder(), &word};
-    if (!appendValue(value.json, layouts_, id, whole, Notation::Json, kLongestJson))
+    if (!appendValue(value.json, layouts_, id, whole, Notation::Json, longestJson_))
       value.json = std::string();
     if (!appendValue(value.label, layouts_, id, whole, Notation::Source, kLongestLabel)) value.label += "…";
   }

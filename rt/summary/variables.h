@@ -25,8 +25,17 @@ using Holders = std::vector<Holder>;
 
 class VariableFinder {
  public:
-  VariableFinder(const Layouts& layouts, const Sample& sample, bool withPercentiles)
-      : layouts_(layouts), sample_(sample), describer_(sample, withPercentiles), digester_(layouts) {}
+  struct Detail {
+    size_t longestJson = size_t{1} << 16;  // of a probable value
+    bool withPercentiles = false;
+  };
+
+  VariableFinder(const Layouts& layouts, const Sample& sample, Detail detail)
+      : layouts_(layouts),
+        sample_(sample),
+        longestJson_(detail.longestJson),
+        describer_(sample, detail.withPercentiles),
+        digester_(layouts) {}
 
   Holders allDraws() const;
   // Those whose bool at this place is true.
@@ -59,6 +68,7 @@ class VariableFinder {
 
   const Layouts& layouts_;
   const Sample& sample_;
+  size_t longestJson_;
   Describer describer_;
   Digester digester_;
   std::vector<Run> runs_;

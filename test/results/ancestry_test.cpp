@@ -72,6 +72,17 @@ TEST_F(Ess, TellsACollapseFromAConstant) {
   EXPECT_TRUE(variablesOf(kReal, outcomeOf({equal(2, {reals({0, 1})})}, Method::Enumerate))[0].exact);
 }
 
+TEST_F(Ess, LeavesRoomForAnEventThatNoDrawHas) {
+  EXPECT_NEAR(only(kBool, equal(100, {integers(std::vector<int64_t>(100, 0))})).mcse, 0.01, 1e-12);
+  EXPECT_TRUE(std::isnan(only(kInt, equal(3, {integers({4, 4, 4})})).mcse));
+}
+
+TEST_F(Ess, CountsTheDeadTowardsACollapse) {
+  std::vector<double> weights(1000, 0);
+  weights[3] = weights[500] = 1;
+  EXPECT_TRUE(only(kReal, weighted(weights, {reals(normals(1000, 5))})).collapsed);
+}
+
 TEST_F(Ess, OfFreshDrawsIgnoresAnOldCoalescence) {
   const Variable x = only(kReal, family(reals(normals(3000, 2)), {}));
   EXPECT_NEAR(x.ess, 3000, 1e-6);

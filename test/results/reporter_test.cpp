@@ -68,7 +68,7 @@ TEST(Figure, StopsAtTheErrorsFirstDigit) {
   EXPECT_EQ(figure(-0.0004, 0.02), "0.00");
   EXPECT_EQ(figure(1.23456e12, 3e9), "1.235e+12");
   EXPECT_EQ(figure(1.23456e-12, 3e-14), "1.23e-12");
-  EXPECT_EQ(figure(1.0 / 3, 1e-17), "0.3333333");
+  EXPECT_EQ(figure(1e9 + 0.0012, 1e-3), "1000000000.001");
   EXPECT_EQ(figure(0.5, 0), "0.5");
   EXPECT_EQ(figure(1.23456, kNoFigure), "1.23");
 }

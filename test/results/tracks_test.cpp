@@ -64,6 +64,17 @@ TEST_F(Tracked, SweepsPoolAsTheirDrawsWouldInAnyOrder) {
   EXPECT_EQ(std::tuple(other.mean, other.q05, other.ess), std::tuple(pooled.mean, pooled.q05, pooled.ess));
 }
 
+TEST_F(Tracked, QuantilesDoNotDriftOverManySweeps) {
+  schema.tracks = {{"x", {}, kReal}};
+  const Layouts layouts(schema);
+  Tracks tracks(layouts, false);
+  for (int64_t s = 0; s < 20'000; ++s) tracks.visit(s, 0, visitOf({double(s * 7919 % 20'000) / 20'000}));
+  const Variable x = tracks.finish(false).at(0);
+  EXPECT_NEAR(x.q05, 0.05, 0.001);
+  EXPECT_NEAR(x.q50, 0.5, 0.001);
+  EXPECT_NEAR(x.q95, 0.95, 0.001);
+}
+
 TEST_F(Tracked, ValuesAndPresencePool) {
   schema.tracks = {{"k", {}, kInt}};
   const Layouts layouts(schema);
