@@ -10,6 +10,7 @@
 #include "passes/cps.h"
 #include "passes/dispatch.h"
 #include "passes/expand.h"
+#include "passes/forward.h"
 #include "passes/kernels.h"
 #include "passes/ownership.h"
 #include "passes/simplify.h"
@@ -34,6 +35,7 @@ void always(Module& module, const Variant& /*variant*/) {
 
 constexpr std::array kPasses{
     Pass{"simplify", always<simplify>},
+    Pass{"forward", always<forwardElements>},
     Pass{"expand",
          [](Module& module, const Variant& variant) {
            expandDistributions(module, variant.form);
