@@ -12,6 +12,7 @@
 #include "passes/expand.h"
 #include "passes/forward.h"
 #include "passes/kernels.h"
+#include "passes/lazy.h"
 #include "passes/ownership.h"
 #include "passes/simplify.h"
 #include "passes/specialize.h"
@@ -35,7 +36,19 @@ void always(Module& module, const Variant& /*variant*/) {
 
 constexpr std::array kPasses{
     Pass{"simplify", always<simplify>},
+    Pass{"lazy",
+         [](Module& module, const Variant& variant) {
+           if (variant.lazy) makeLazy(module, variant);
+         }},
     Pass{"forward", always<forwardElements>},
+    Pass{"schedule",
+         [](Module& module, const Variant& variant) {
+           if (variant.lazy) scheduleDraws(module);
+         }},
+    Pass{"sum",
+         [](Module& module, const Variant& variant) {
+           if (variant.lazy && variant.marginalize) sumRemainingDraws(module);
+         }},
     Pass{"expand",
          [](Module& module, const Variant& variant) {
            expandDistributions(module, variant.form);

@@ -104,9 +104,32 @@ Value* select(Emitter& out, Value* condition, Value* yes, Value* no) {
   return is(no, 1) ? out.apply(Code::Or, {out.apply(Code::Not, {condition}), yes}) : nullptr;
 }
 
+// An operation on constants that one condition chooses is a choice between two constants.
+Value* evaluateChoice(Emitter& out, const Op& op) {
+  Value* condition = nullptr;
+  for (const Value* operand : op.operands) {
+    if (definedBy(operand, Code::Const)) continue;
+    const Op* choice = definedBy(operand, Code::Select);
+    if (!choice || (condition && condition != choice->operands[0]) || !definedBy(choice->operands[1], Code::Const) ||
+        !definedBy(choice->operands[2], Code::Const))
+      return nullptr;
+    condition = choice->operands[0];
+  }
+  if (!condition) return nullptr;
+  Values choice{condition};
+  for (const size_t side : {1, 2}) {
+    Op chosen = op;
+    for (Value*& operand : chosen.operands)
+      if (operand->def->code == Code::Select) operand = operand->def->operands[side];
+    if (!choice.emplace_back(evaluate(out, chosen))) return nullptr;
+  }
+  return out.apply(Code::Select, choice);
+}
+
 Value* foldScalar(Emitter& out, const Op& op) {
   if (op.code == Code::Select) return select(out, op.operands[0], op.operands[1], op.operands[2]);
   if (Value* constant = evaluate(out, op)) return constant;
+  if (Value* choice = evaluateChoice(out, op)) return choice;
   Value* a = op.operands.front();
   Value* b = op.operands.back();
   const bool logical = a->type->kind == TypeInfo::Bool;
