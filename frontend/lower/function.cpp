@@ -182,7 +182,8 @@ class FunctionLowering {
       case Code::Sample:
         module_.demand(node.children[0]->type, "sample");
         // The passes may sum over the values of a discrete draw.
-        if (node.type->kind == TypeInfo::Bool || node.type->kind == TypeInfo::Int) module_.demand(node.children[0]->type, "logpdf");
+        if (node.type->kind == TypeInfo::Bool || node.type->kind == TypeInfo::Int)
+          module_.demand(node.children[0]->type, "logpdf");
         if (module_.enumerates) module_.demand(node.children[0]->type, "enumerate");
         break;
       case Code::Observe: module_.demand(node.children[0]->type, "logpdf"); break;

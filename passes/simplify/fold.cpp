@@ -110,8 +110,8 @@ Value* evaluateChoice(Emitter& out, const Op& op) {
   for (const Value* operand : op.operands) {
     if (definedBy(operand, Code::Const)) continue;
     const Op* choice = definedBy(operand, Code::Select);
-    if (!choice || (condition && condition != choice->operands[0]) || !definedBy(choice->operands[1], Code::Const) ||
-        !definedBy(choice->operands[2], Code::Const))
+    if (!choice || (condition && condition != choice->operands[0]) ||
+        !definedBy(choice->operands[1], Code::Const) || !definedBy(choice->operands[2], Code::Const))
       return nullptr;
     condition = choice->operands[0];
   }

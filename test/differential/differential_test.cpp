@@ -7,9 +7,12 @@
 #include "support/format.h"
 #include "test/cli/shell.h"
 #include "test/differential/generator.h"
+#include "test/differential/series.h"
 
 namespace shoal::test {
 namespace {
+
+constexpr const char* kPlainEnumeration = "--method enumerate --no-pass lazy --output exact.jsonl";
 
 auto seeds() {
   const char* chosen = std::getenv("SHOAL_PROGRAMS");
@@ -20,10 +23,8 @@ auto seeds() {
 
 class RandomProgram : public Shell, public testing::WithParamInterface<int> {
  protected:
-  void generate(Draws draws) {
-    program_ = randomProgram(GetParam(), draws);
-    write("random.ppl", program_);
-  }
+  void use(const std::string& program) { write("random.ppl", program_ = program); }
+  void generate(Draws draws) { use(randomProgram(GetParam(), draws)); }
 
   // Nothing if every particle died, which is the one error that these programs may have.
   std::optional<std::string> run(const std::string& options) {
@@ -40,6 +41,36 @@ class RandomProgram : public Shell, public testing::WithParamInterface<int> {
     for (size_t at = text.find(key); at != std::string::npos; at = text.find(key, at + 1))
       states.insert(std::strtol(&text[at + key.size()], nullptr, 10));
     return states;
+  }
+
+  void expectSameEnumeration(const std::optional<std::string>& exact) {
+    const std::optional<std::string> lazy = run("--method enumerate");
+    ASSERT_EQ(lazy.has_value(), exact.has_value());
+    if (!exact || !lazy) return;
+    EXPECT_NEAR(numberIn(*lazy, "log_evidence"), numberIn(*exact, "log_evidence"), 1e-9);
+    EXPECT_NEAR(numberIn(*lazy, "mean", "state"), numberIn(*exact, "mean", "state"), 1e-7);
+  }
+
+  void expectSmcNear(const std::optional<std::string>& exact) {
+    constexpr int kParticles = 1000;
+    constexpr int kSweeps = 24;
+    const std::optional<std::string> smc =
+        run(format("--method smc --particles {} --repeat {} --output smc.jsonl", kParticles, kSweeps));
+    ASSERT_TRUE(exact || !smc);
+    if (!exact) return;
+    ASSERT_TRUE(smc || numberIn(*exact, "log_evidence") < -std::log(kParticles));
+    if (!smc) return;
+
+    const std::set<long> possible = statesIn("exact.jsonl");
+    const std::set<long> found = statesIn("smc.jsonl");
+    ASSERT_FALSE(found.empty());
+    for (const long state : found) ASSERT_TRUE(possible.contains(state)) << state;
+    // Six standard errors, and the share of runs that so many particles can miss.
+    const double unseen = 30.0 / (kParticles * kSweeps);
+    EXPECT_NEAR(numberIn(*smc, "log_evidence"), numberIn(*exact, "log_evidence"),
+                6 * numberIn(*smc, "log_evidence_se") + unseen);
+    EXPECT_NEAR(numberIn(*smc, "mean", "low"), numberIn(*exact, "mean", "low"),
+                6 * numberIn(*exact, "sd", "low") / std::sqrt(numberIn(*smc, "ess", "low")) + unseen);
   }
 
   void TearDown() override {
@@ -68,26 +99,25 @@ TEST_P(RandomProgram, WidthAndThreadsChangeNothing) {
 // Enumeration runs one particle, so it has no kernels, columns, checkpoints or continuations.
 TEST_P(RandomProgram, SmcAgreesWithEnumeration) {
   generate(Draws::Enumerable);
-  constexpr int kParticles = 1000;
-  constexpr int kSweeps = 24;
-  const std::optional<std::string> exact = run("--method enumerate --output exact.jsonl");
-  const std::optional<std::string> smc =
-      run(format("--method smc --particles {} --repeat {} --output smc.jsonl", kParticles, kSweeps));
-  ASSERT_TRUE(exact || !smc);
-  if (!exact) return;
-  ASSERT_TRUE(smc || numberIn(*exact, "log_evidence") < -std::log(kParticles));
-  if (!smc) return;
+  const std::optional<std::string> exact = run(kPlainEnumeration);
+  expectSameEnumeration(exact);
+  expectSmcNear(exact);
+}
 
-  const std::set<long> possible = statesIn("exact.jsonl");
-  const std::set<long> found = statesIn("smc.jsonl");
-  ASSERT_FALSE(found.empty());
-  for (const long state : found) ASSERT_TRUE(possible.contains(state)) << state;
-  // Six standard errors, and the share of runs that so many particles can miss.
-  const double unseen = 30.0 / (kParticles * kSweeps);
-  EXPECT_NEAR(numberIn(*smc, "log_evidence"), numberIn(*exact, "log_evidence"),
-              6 * numberIn(*smc, "log_evidence_se") + unseen);
-  EXPECT_NEAR(numberIn(*smc, "mean", "low"), numberIn(*exact, "mean", "low"),
-              6 * numberIn(*exact, "sd", "low") / std::sqrt(numberIn(*smc, "ess", "low")) + unseen);
+TEST_P(RandomProgram, LazinessKeepsTheMeasureAndTheErrors) {
+  use(randomSeries(GetParam(), true));
+  const Finished plain = sh(format("shoal run random.ppl --json {}", kPlainEnumeration));
+  use(randomSeries(GetParam(), false));
+  if (plain.status == 0) {
+    expectSameEnumeration(plain.out);
+    expectSmcNear(plain.out);
+    return;
+  }
+  // Where a program has several faults, which is met first may change.
+  ASSERT_PRED_FORMAT2(testing::IsSubstring, "error: ", plain.err);
+  const Finished lazy = sh("SHOAL_VERIFY=1 shoal run random.ppl --method enumerate");
+  EXPECT_EQ(lazy.status, 1) << plain.err;
+  EXPECT_PRED_FORMAT2(testing::IsSubstring, "random.ppl:", lazy.err);
 }
 
 INSTANTIATE_TEST_SUITE_P(Seeds, RandomProgram, seeds(), testing::PrintToStringParamName());
