@@ -1,5 +1,5 @@
 find_package(LLVM 19.1 REQUIRED CONFIG HINTS /usr/lib/llvm-19)
-llvm_map_components_to_libnames(llvm_libraries orcjit x86codegen instcombine scalaropts)
+llvm_map_components_to_libnames(llvm_libraries orcjit x86codegen scalaropts)
 
 shoal_library(shoal_codegen shoal_ir shoal_rt)
 target_include_directories(shoal_codegen SYSTEM PRIVATE ${LLVM_INCLUDE_DIRS})

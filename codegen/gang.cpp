@@ -76,12 +76,8 @@ Reg Gang::bits(Reg condition) {
   return out_.CreateZExt(condition, out_.integer);
 }
 
-Reg Gang::first(Reg lanes, const Item& item) {
-  if (!isVarying(item.value)) return item.value;
-  Reg lane = out_.CreateBinaryIntrinsic(llvm::Intrinsic::cttz, bits(lanes), out_.getTrue());
-  Reg buffer = spilled_.words(out_, width_);
-  out_.store(toWords(item), buffer, Memory::Stack);
-  return out_.load(item.element, out_.word(buffer, lane), Memory::Stack);
+void Gang::spill(const Item& item, Reg words) {
+  out_.store(isVarying(item.value) ? toWords(item) : item.value, words, Memory::Stack);
 }
 
 Reg Gang::toWords(const Item& item) {
@@ -187,7 +183,7 @@ Regs Gang::eachLane(Reg lanes, const Items& items, llvm::function_ref<void(Regs&
   Reg buffer = spilled_.words(out_, items.size() * width);
   const auto row = [&](size_t i) { return out_.word(buffer, i * width); };
   for (size_t i = 0; i < items.size(); ++i)
-    if (isVarying(items[i].value)) out_.store(toWords(items[i]), row(i), Memory::Stack);
+    if (isVarying(items[i].value)) spill(items[i], row(i));
   llvm::AllocaInst* pending = out_.variable(out_.integer);
   out_.CreateStore(bits(lanes), pending);
   llvm::BasicBlock* loop = out_.newBlock();

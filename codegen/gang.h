@@ -47,9 +47,9 @@ class Gang {
   Reg blend(Reg updated, Reg old) { return isVector() ? select(mask(), updated, old) : updated; }
   Reg any(Reg condition);
   Reg bits(Reg condition);  // one for each lane
-  Reg first(Reg lanes, const Item& item);
 
   // ---- Memory ----
+  void spill(const Item& item, Reg words);                    // one word if it is uniform
   Reg load(llvm::Type* element, Reg address, Memory memory);  // inactive lanes touch nothing of the model's
   Reg loadColumn(llvm::Type* element, Reg data);
   void storeColumn(const Item& item, Reg data);        // in every lane

@@ -11,7 +11,6 @@
 #include <llvm/Target/TargetMachine.h>
 #include <llvm/TargetParser/Host.h>
 #include <llvm/TargetParser/X86TargetParser.h>
-#include <llvm/Transforms/InstCombine/InstCombine.h>
 #include <llvm/Transforms/Scalar.h>
 #include <llvm/Transforms/Utils.h>
 
@@ -55,6 +54,8 @@ llvm::StringMap<bool> featuresOf(const std::string& cpu) {
   return features;
 }
 
+// A gang is two registers. On AVX2 one is slower by a tenth; four gain a tenth, but take half as long again
+// to compile, and idle more lanes where control diverges.
 Isa isaOf(const llvm::StringMap<bool>& features) {
   if (features.lookup("avx512f") && features.lookup("avx512dq")) return {8, 16, 'e', true, true};
   if (features.lookup("avx2")) return {4, 8, 'd', false, true};
@@ -96,6 +97,8 @@ void Machine::configure(llvm::Module& module) const {
 
 // The passes on Shoal's own IR have inlined and hoisted already, so this only tidies what the generator
 // wrote.
+// InstCombine is left out: it turns `0 < x && x < inf`, which guards every draw, into a dozen integer
+// operations.
 void Machine::optimize(llvm::Module& module) const {
   if (std::getenv("SHOAL_VERIFY")) {
     std::string faults;
@@ -108,7 +111,7 @@ void Machine::optimize(llvm::Module& module) const {
   passes.add(llvm::createPromoteMemoryToRegisterPass());
   passes.add(llvm::createCFGSimplificationPass());
   passes.add(llvm::createEarlyCSEPass(true));
-  passes.add(llvm::createInstructionCombiningPass());
+  passes.add(llvm::createDeadCodeEliminationPass());
   passes.add(llvm::createCFGSimplificationPass());
   passes.add(llvm::createLICMPass());
   passes.run(module);

@@ -73,9 +73,10 @@ std::pair<Reg, Reg> Emitter::locate(Reg array, Reg index, uint32_t words) {
           gang_.compare(CmpInst::ICMP_UGE, position, headerField(array, offsetof(rt::Array, used)))};
 }
 
+// No other thread can raise a count of 1, and x86 keeps the stores that follow after this load.
 Reg Emitter::isShared(Reg array) {
-  Reg count =
-      out_.loadAtomic(out_.half, out_.at(array, offsetof(rt::Object, count)), llvm::AtomicOrdering::Acquire);
+  Reg count = out_.loadAtomic(out_.half, out_.at(array, offsetof(rt::Object, count)),
+                              llvm::AtomicOrdering::Unordered);
   return out_.CreateICmpNE(count, out_.getInt32(1));
 }
 
@@ -84,7 +85,9 @@ Regs Emitter::loadElement(const ir::Op& op, Reg array, Reg index) {
   const auto [address, elsewhere] = locate(array, index, layout.words);
   Reg words = gang_.repair(
       elsewhere, {{address, out_.pointer}, {array, out_.pointer}, {index, out_.integer}}, [&](Regs& lane) {
-        lane[0] = SHOAL_RUNTIME(out_, shoal_array_element, lane_, site(op), lane[1], lane[2]);
+        llvm::CallInst* call = SHOAL_RUNTIME(out_, shoal_array_element, lane_, site(op), lane[1], lane[2]);
+        call->setOnlyReadsMemory();  // so that a loop reads the array's header once
+        lane[0] = call;
       })[0];
   if (isHost() || op.operands[0]->shape != ir::Shape::Columns) return loadLeaves(words, layout, op.results);
 

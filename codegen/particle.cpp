@@ -93,15 +93,9 @@ void Emitter::weigh(const ir::Op& op, Reg amount) {
   out_.CreateStore(gang_.blend(sum, old), state_.weight);
   Reg unusual = gang_.active(gang_.compare(CmpInst::FCMP_UGE, out_.magnitude(sum), infinity));
   out_.rarely(gang_.any(unusual), {}, [&] {
-    Reg invalid = gang_.active(gang_.compare(CmpInst::FCMP_UGE, sum, infinity));
-    out_.rarely(gang_.any(invalid), {}, [&] {
-      Reg culprit = gang_.first(invalid, {sum, out_.real});
-      Reg message =
-          out_.CreateSelect(out_.CreateFCmpUNO(culprit, culprit), unit_.string("the log weight is NaN"),
-                            unit_.string("the log weight is +inf"));
-      raise(op, invalid, {{message, out_.pointer}});
-      return Regs{};
-    });
+    Reg message = gang_.select(gang_.compare(CmpInst::FCMP_UNO, sum, sum),
+                               unit_.string("the log weight is NaN"), unit_.string("the log weight is +inf"));
+    check(op, gang_.compare(CmpInst::FCMP_UGE, sum, infinity), {{message, out_.pointer}});
     Reg latest = out_.CreateBinaryIntrinsic(llvm::Intrinsic::smax, site(op),
                                             laneField(offsetof(rt::Lane, death), out_.integer));
     out_.store(latest, out_.at(lane_, offsetof(rt::Lane, death)), Memory::Lane);

@@ -1,7 +1,7 @@
 #include "codegen/unit.h"
 
 #include "codegen/emitter.h"
-#include "rt/recursion/escape.h"
+#include "rt/faults/escape.h"
 
 namespace shoal::codegen {
 
@@ -65,6 +65,8 @@ llvm::Function* Unit::define(const std::string& name, llvm::Type* result,
   function->setUWTableKind(llvm::UWTableKind::Sync);
   function->addDereferenceableParamAttr(0, sizeof(rt::Lane));
   function->addParamAttr(0, llvm::Attribute::getWithAlignment(context_, llvm::Align(alignof(rt::Lane))));
+  // Scheduling for the particular CPU takes longer, and gains nothing where it reorders instructions itself.
+  function->addFnAttr("tune-cpu", "generic");
   if (isa_.maskRegisters) function->addFnAttr("prefer-vector-width", "512");
   return function;
 }
@@ -169,7 +171,7 @@ llvm::GlobalVariable* Unit::constant(llvm::Constant* value) {
 }
 
 llvm::Constant* Unit::record(llvm::ArrayRef<llvm::Constant*> fields) {
-  return constant(llvm::ConstantStruct::getAnon(fields));
+  return constant(llvm::ConstantStruct::getAnon(context_, fields));
 }
 
 llvm::Constant* Unit::number(unsigned bits, uint64_t value) const {

@@ -47,7 +47,7 @@ class Unit {
   llvm::Constant* globals() const { return globals_; }
   llvm::Constant* string(const std::string& text);  // an immortal object
   llvm::Constant* emptyCase(uint32_t tag);          // likewise
-  llvm::Constant* cString(const std::string& text);
+  llvm::Constant* record(llvm::ArrayRef<llvm::Constant*> fields);
 
  private:
   struct Pending {
@@ -59,7 +59,8 @@ class Unit {
   llvm::Function* define(const std::string& name, llvm::Type* result, llvm::ArrayRef<llvm::Type*> parameters);
   llvm::Function* forRuntime(const ir::Function& source, llvm::Function* code);
   llvm::GlobalVariable* constant(llvm::Constant* value);
-  llvm::Constant* record(llvm::ArrayRef<llvm::Constant*> fields);
+
+  llvm::Constant* cString(const std::string& text);
   llvm::Constant* number(unsigned bits, uint64_t value) const;
   llvm::Constant* kinds(const std::vector<rt::Argument>& kinds);
   llvm::Constant* object(rt::ObjectKind kind, uint32_t size, const std::string& payload);

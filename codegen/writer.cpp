@@ -73,6 +73,7 @@ void Writer::store(Reg value, Reg address, Memory memory) {
 Reg Writer::loadAtomic(llvm::Type* type, Reg address, llvm::AtomicOrdering order) {
   llvm::LoadInst* value = CreateLoad(type, address);
   value->setAtomic(order);
+  tag(value, Memory::Header);
   return value;
 }
 

@@ -1,4 +1,4 @@
-#include "rt/recursion/escape.h"
+#include "rt/faults/escape.h"
 
 #include <csetjmp>
 #include <utility>
