@@ -137,7 +137,7 @@ TRACK: 'track';
 TYPE: 'type';
 VIA: 'via';
 
-NAME: [\p{L}_] [\p{L}\p{M}\p{N}_]*;
+NAME: LETTER (LETTER | [0-9])*;
 INT: DIGITS;
 FRACTION: '.' DIGITS;  // a number, or after a value a tuple's field
 REAL: DIGITS '.' DIGITS EXPONENT? | '.'? DIGITS EXPONENT;
@@ -169,6 +169,12 @@ UNCLOSED_STRING: '"' STRING_TEXT;
 UNCLOSED_COMMENT: '/*' COMMENT_TEXT '*'*;
 STRAY: .;
 
+// All of Unicode but its blocks of spaces, punctuation and symbols. The exact class \p{L} costs 4 ms at every start.
+fragment LETTER
+  : [a-zA-Z_\u00AA\u00B5\u00BA\u00C0-\u00D6\u00D8-\u00F6\u00F8-\u167F\u1681-\u1FFF\u2070-\u209F\u2100-\u218F]
+  | [\u2C00-\u2DFF\u3005-\u3007\u3021-\uD7FF\uF900-\uFDFF\uFE70-\uFEFC\uFF10-\uFF19\uFF21-\uFF3A\uFF41-\uFF5A]
+  | [\u2E2F\uFF66-\uFFDC\u{10000}-\u{1EFFF}\u{20000}-\u{3FFFF}]
+  ;
 fragment DIGITS: [0-9] ('_'? [0-9])*;
 fragment EXPONENT: [eE] [+-]? [0-9]+;
 fragment STRING_TEXT: (~["\\\r\n] | '\\' ~[\r\n])*;

@@ -40,7 +40,7 @@ Items Program::lookup(const std::string& name, Location from) {
   }
   Items items = library_.find(name);
   std::erase_if(items, isType);
-  if (!items.empty() || !inLibrary(from) || name.starts_with("__")) return items;
+  if (!items.empty() || name.starts_with("__")) return items;
   const Item* owner = library_.ownerOfCase(name);
   if (owner == nullptr) return {};
   const Item* found = &*std::ranges::find(owner->members, name, &Item::name);
@@ -76,10 +76,9 @@ const Item* Program::ownerOf(const Item* item) const {
 const Item* Program::findType(const std::string& name, Location from) {
   if (!inLibrary(from)) {
     if (const auto found = typeNames_.find(name); found != typeNames_.end()) return found->second;
-    if (name != "Map") return nullptr;
-  } else if (name != "Map" && std::ranges::count(kBuiltInTypes, name) > 0) {
-    return nullptr;
+    if (name.starts_with('_')) return nullptr;
   }
+  if (name != "Map" && std::ranges::count(kBuiltInTypes, name) > 0) return nullptr;
   const Items items = library_.find(name);
   const auto found = std::ranges::find_if(items, isType);
   return found != items.end() ? *found : nullptr;
@@ -182,12 +181,6 @@ const std::vector<Case>& Program::cases(Type sum) {
   return cases_[sum] = std::move(all);
 }
 
-bool Program::isEnum(Type type) const {
-  return type->kind == TypeInfo::Sum && std::ranges::all_of(type->sum->members, [](const Item& member) {
-           return member.parameters.empty();
-         });
-}
-
 Instance& Program::instance(const Item* item, const Types& typeArguments) {
   if (const auto found = instances_.find({item, typeArguments}); found != instances_.end())
     return found->second;
@@ -214,8 +207,7 @@ Type Program::opaquePart(Type type, bool mapsToo) {
   for (Types open{type}; !open.empty();) {
     const Type part = open.back();
     open.pop_back();
-    if (part->kind == TypeInfo::Function || part->kind == TypeInfo::Dist ||
-        (mapsToo && part->kind == TypeInfo::Sum && inLibrary(part->sum->where))) {
+    if (part->kind == TypeInfo::Function || part->kind == TypeInfo::Dist || (mapsToo && part->isMap())) {
       return opaqueParts_[{type, mapsToo}] = part;
     }
     const auto visit = [&](Type inner) {

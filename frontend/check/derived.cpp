@@ -22,7 +22,7 @@ Function* Operations::derive(const std::string& job, const Types& parameters, Ty
 Node* Operations::equal(Node* left, Node* right) {
   const Type type = left->type;
   if (type->faulty()) return left;
-  if (type->isScalar() || program_.isEnum(type)) return test(Code::Eq, left, right);
+  if (type->isScalar() || type->isEnum) return test(Code::Eq, left, right);
   if (type == types_.string)
     return test(Code::Eq, native("string_compare", types_.integer, {left, right}), integer(0));
   if (type->kind == TypeInfo::Array || type->kind == TypeInfo::Sum) {
@@ -94,7 +94,7 @@ Node* Operations::hashParts(Variable* value) {
     case TypeInfo::String: return native("string_hash", types_.integer, {read(value)});
     case TypeInfo::Optional: return choose(isPresent(value), hash(content(value)), integer(0));
     case TypeInfo::Sum:
-      if (program_.isEnum(type)) return tag(read(value));
+      if (type->isEnum) return tag(read(value));
       return byCase(value, [&](size_t index) {
         return combine(integer(int64_t(index)), caseFields(read(value), index));
       });
@@ -169,7 +169,7 @@ Node* Operations::textOfParts(Variable* value) {
     case TypeInfo::Tuple: return textOfFields(read(value), "(", ")");
     case TypeInfo::Record: return textOfFields(read(value), "{ ", " }");
     case TypeInfo::Sum:
-      if (inLibrary(type->sum->where)) {
+      if (type->isMap()) {
         return textOfFields(tuple({callLibrary("keys", {read(value)}), callLibrary("values", {read(value)})}),
                             "Map(", ")");
       }

@@ -73,18 +73,7 @@ class Effects {
   void forbid(const Function* root, uint32_t effects, std::string_view subject, std::string_view hint) {
     visit(root);
     if ((states_[root].possible & effects) == 0) return;
-    std::multimap<Type, const Function*> closures;
-    std::set<const Function*> seen{root};
-    for (std::vector<const Function*> open{root}; !open.empty();) {
-      const Function* next = open.back();
-      open.pop_back();
-      if (next->closureType != nullptr) closures.emplace(next->closureType, next);
-      for (const Use& use : next->uses) {
-        if ((states_[use.function].possible & effects) != 0 && seen.insert(use.function).second)
-          open.push_back(use.function);
-      }
-    }
-
+    std::optional<Closures> closures;
     struct Step {
       const Function* function;
       uint32_t forbidden;
@@ -107,7 +96,8 @@ class Effects {
           return;
         }
         if (operation->code != ir::Code::Invoke) continue;
-        const auto [first, last] = closures.equal_range(operation->children.front()->type);
+        if (!closures) closures = closuresWith(root, effects);
+        const auto [first, last] = closures->equal_range(operation->children.front()->type);
         for (auto each = first; each != last; ++each)
           open.push_back({each->second, step.forbidden, blame(operation->where)});
       }
@@ -122,6 +112,24 @@ class Effects {
   std::vector<Global*> order;
 
  private:
+  using Closures = std::multimap<Type, const Function*>;
+
+  // Those that the root can come to hold, and that may have one of the effects.
+  Closures closuresWith(const Function* root, uint32_t effects) {
+    Closures closures;
+    std::set<const Function*> seen{root};
+    for (std::vector<const Function*> open{root}; !open.empty();) {
+      const Function* next = open.back();
+      open.pop_back();
+      if (next->closureType != nullptr) closures.emplace(next->closureType, next);
+      for (const Use& use : next->uses) {
+        if ((states_[use.function].possible & effects) != 0 && seen.insert(use.function).second)
+          open.push_back(use.function);
+      }
+    }
+    return closures;
+  }
+
   struct State {
     size_t lowest = 0;      // the deepest position on the stack that it reaches
     uint32_t possible = 0;  // the effects of all the code that it refers to

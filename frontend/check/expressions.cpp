@@ -190,12 +190,12 @@ Node* Body::comprehension(Syntax syntax, Type hint) {
 
 bool Body::requireArray(Type type, Location where, std::string_view action) {
   if (type->kind == TypeInfo::Array || type->faulty()) return !type->faulty();
-  const std::string hint =
-      type->kind == TypeInfo::Tuple                                ? "a tuple's fields are t.0, t.1 and so on"
-      : type->kind == TypeInfo::Sum && inLibrary(type->sum->where) ? "use get, insert, keys or values"
-      : type->kind == TypeInfo::Optional                           ? suggestConversion(type, type->element())
-      : type == types_.integer && action.starts_with("be looped")  ? "a range is written 0..n"
-                                                                   : "";
+  const std::string hint = type->kind == TypeInfo::Tuple      ? "a tuple's fields are t.0, t.1 and so on"
+                           : type->isMap()                    ? "use get, insert, keys or values"
+                           : type->kind == TypeInfo::Optional ? suggestConversion(type, type->element())
+                           : type == types_.integer && action.starts_with("be looped")
+                               ? "a range is written 0..n"
+                               : "";
   fail(where, format("only an array can {}, and this is {}", action, nameOf(type)), hint);
   return false;
 }
@@ -223,7 +223,7 @@ std::optional<Body::Step> Body::findMember(Type type, Syntax member, Type& resul
   } else if (type->kind == TypeInfo::Record) {
     step.field = type->fieldNamed(name);
     hint = step.field < type->parts.size() ? "" : suggestAmong(name, type->names, "fields");
-  } else if (type->kind == TypeInfo::Sum && (inLibrary(member.where) || !inLibrary(type->sum->where))) {
+  } else if (type->kind == TypeInfo::Sum && (inLibrary(member.where) || !type->isMap())) {
     const std::vector<Case>& cases = program_.cases(type);
     Types found;
     for (const Case& each : cases) {

@@ -131,8 +131,7 @@ Node* Forge::field(Node* value, size_t index) {
 }
 
 Node* Forge::tag(Node* sum) {
-  return program_.isEnum(sum->type) ? make(Kind::Cast, types_.integer, {sum})
-                                    : op(Code::Tag, types_.integer, {sum});
+  return sum->type->isEnum ? make(Kind::Cast, types_.integer, {sum}) : op(Code::Tag, types_.integer, {sum});
 }
 
 Node* Forge::caseFields(Node* sum, size_t index) {

@@ -67,7 +67,7 @@ Pattern Body::casePattern(Syntax syntax, Type type, Role role, ast::Nodes& names
   const auto written = syntax.from(applied ? 1 : 0);
   Pattern checked{types_.faulty, Pattern::Kind::Case};
   Types fields(written.size(), types_.faulty);
-  if (type->kind == TypeInfo::Sum && (inLibrary(where_) || !inLibrary(type->sum->where))) {
+  if (type->kind == TypeInfo::Sum && (inLibrary(where_) || !type->isMap())) {
     const std::vector<Case>& cases = program_.cases(type);
     const auto found = std::ranges::find(cases, name, &Case::name);
     if (found == cases.end()) {

@@ -62,7 +62,7 @@ class Program {
   bool infersExactly = false;
 
   const std::vector<Case>& cases(Type sum);
-  bool isEnum(Type type) const;
+
   // Checks it on first use. If the distribution has no such method, the function raises.
   Function* method(Instance& distribution, const std::string& name);
   // Reports that a type passed the limit, at the place last checked.

@@ -73,7 +73,13 @@ Type TypeTable::intern(TypeInfo type) {
     type.open = type.open || part->open;
   }
   if (type.size > kMaxTypeParts) throw TypeTooLarge();
-  return &all_.try_emplace({type.kind, type.parts, type.names, type.sum, type.index}, type).first->second;
+  const auto [entry, isNew] =
+      all_.try_emplace({type.kind, type.parts, type.names, type.sum, type.index}, type);
+  if (isNew && type.kind == TypeInfo::Sum) {
+    entry->second.isEnum =
+        std::ranges::all_of(type.sum->members, [](const ast::Item& each) { return each.parameters.empty(); });
+  }
+  return &entry->second;
 }
 
 Type TypeTable::function(Types parameters, Type result) {

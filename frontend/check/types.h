@@ -7,6 +7,7 @@
 #include <tuple>
 #include <vector>
 
+#include "frontend/limits.h"
 #include "frontend/syntax/ast.h"
 
 namespace shoal::frontend {
@@ -40,6 +41,7 @@ struct TypeInfo {
   size_t index = 0;             // of a parameter
   std::vector<size_t> written;  // a record's fields, in the order in which the program first wrote them
   size_t size = 1;              // how many parts it has when written out
+  bool isEnum = false;          // a sum none of whose cases has a field
   bool open = false;            // whether it has a hole
 
   Type element() const { return parts.back(); }  // or a function's result
@@ -48,6 +50,7 @@ struct TypeInfo {
   bool isNumber() const { return kind == Int || kind == Real; }
   bool isScalar() const { return kind == Bool || isNumber(); }
   bool isUnit() const { return kind == Tuple && parts.empty(); }
+  bool isMap() const { return kind == Sum && inLibrary(sum->where) && sum->members[0].name.starts_with('_'); }
   size_t fieldNamed(const std::string& name) const;  // the number of fields if there is none
 };
 

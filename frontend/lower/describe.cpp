@@ -51,7 +51,7 @@ class Describer {
     return fields;
   }
 
-  Schema::Kind kindOf(Type type) const {
+  static Schema::Kind kindOf(Type type) {
     switch (type->kind) {
       case TypeInfo::Bool: return Schema::Kind::Bool;
       case TypeInfo::Int: return Schema::Kind::Int;
@@ -61,7 +61,7 @@ class Describer {
       case TypeInfo::Optional: return Schema::Kind::Optional;
       case TypeInfo::Tuple: return Schema::Kind::Tuple;
       case TypeInfo::Record: return Schema::Kind::Record;
-      case TypeInfo::Sum: return program_.isEnum(type) ? Schema::Kind::Enum : Schema::Kind::Sum;
+      case TypeInfo::Sum: return type->isEnum ? Schema::Kind::Enum : Schema::Kind::Sum;
       default: return Schema::Kind::Opaque;
     }
   }

@@ -82,7 +82,7 @@ ir::Types ModuleLowering::flatten(Type type) {
     case TypeInfo::Function:
     case TypeInfo::Dist: return {openSum(type).sum};
     case TypeInfo::Sum:
-      if (program.isEnum(type)) return {module_->intType()};
+      if (type->isEnum) return {module_->intType()};
       return {pendingSums_.emplace_back(type, module_->addSum(nameOf(type))).second};
     default: throw std::logic_error("a type was left unknown");
   }

@@ -1,33 +1,18 @@
 #include "frontend/syntax/sources.h"
 
-#include <cerrno>
-#include <cstdio>
 #include <cstring>
 #include <filesystem>
 #include <set>
 
 #include "frontend/limits.h"
 #include "frontend/syntax/parser.h"
+#include "support/file.h"
 #include "support/format.h"
 
 namespace shoal::frontend {
 namespace {
 
 namespace fs = std::filesystem;
-
-// Reads a little past the limit at most. Gives errno, or 0.
-int readFile(const std::string& path, std::string& text) {
-  const std::unique_ptr<FILE, int (*)(FILE*)> file(std::fopen(path.c_str(), "rb"), std::fclose);
-  if (!file) return errno;
-  constexpr size_t kChunk = 1 << 16;
-  for (size_t got = kChunk; got == kChunk && text.size() <= kMaxSourceBytes;) {
-    const size_t size = text.size();
-    text.resize(size + kChunk);
-    got = std::fread(&text[size], 1, kChunk, file.get());
-    text.resize(size + got);
-  }
-  return std::ferror(file.get()) != 0 ? errno : 0;
-}
 
 // The length of the well-formed sequence that begins `text` (the Unicode Standard, table 3-7), or 0.
 size_t sequenceLength(std::string_view text) {
@@ -108,7 +93,7 @@ class Loader {
 
   void read(const std::string& path, Location where) {
     SourceFile file{path, {}};
-    if (const int failure = readFile(path, file.text); failure != 0) {
+    if (const int failure = readFile(path, kMaxSourceBytes, file.text); failure != 0) {
       faults_.add(where, format("cannot read {}: {}", path, std::strerror(failure)),
                   where ? "an import's path is relative to the file that holds it" : "");
       return;
