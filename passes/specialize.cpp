@@ -157,7 +157,7 @@ class Analysis {
       return;
     }
     // One clone serves all callers where the width is 1 anyway.
-    if (source->hint == Function::Hint::Lanewise || (source->recursive && !uniformArguments))
+    if ((source->hint == Function::Hint::Lanewise && varying) || (source->recursive && !uniformArguments))
       std::ranges::replace(arguments, Shape::Uniform, Shape::Varying);
     op.callee = specializer_.instance(source, Role::Lane, arguments, true);
     compute(op, varying, inKernel);

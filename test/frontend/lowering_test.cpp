@@ -101,7 +101,7 @@ TEST(Lowering, TakesAnInnerArrayOutToChangeIt) {
 
 TEST(Lowering, GivesMethodsOnDemand) {
   const std::string draws = "model { let b ~ Bernoulli(0.5); observe 1 ~ Normal(mean(Exponential(1)), 1); }";
-  EXPECT_EQ(methodsOf(*lowered(draws), "Bernoulli"), "sample ");
+  EXPECT_EQ(methodsOf(*lowered(draws), "Bernoulli"), "logpdf sample ");
   EXPECT_TRUE(methodsOf(*lowered(draws, true), "Bernoulli").starts_with("enumerate "));
   EXPECT_EQ(methodsOf(*lowered(draws), "Normal"), "logpdf mean ");
 }
