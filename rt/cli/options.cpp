@@ -54,7 +54,7 @@ void addChoice(Parser& parser, const std::string& name, const std::string& help,
       [=](const std::string& value) { take(table[choose(value, names)].second); }, occurs);
 }
 
-const std::string& fileName(const std::string& value) {
+std::string fileName(const std::string& value) {
   if (value.empty()) throw UsageError("the file's name is empty");
   return value;
 }

@@ -31,9 +31,8 @@ Document::Text Document::keep(std::string_view text) {
 
 bool Document::addNumber(size_t offset, std::string_view digits) {
   int64_t integer = 0;
-  const char* end = digits.data() + digits.size();
-  if (const auto read = std::from_chars(digits.data(), end, integer);
-      read.ec == std::errc() && read.ptr == end) {
+  if (const auto read = std::from_chars(digits.data(), digits.data() + digits.size(), integer);
+      read.ec == std::errc() && read.ptr == digits.data() + digits.size()) {
     add(Kind::Int, offset).integer = integer;
     return true;
   }

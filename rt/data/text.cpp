@@ -20,9 +20,8 @@ unsigned lowered(unsigned point) {
 std::optional<double> parseReal(std::string_view text) {
   if (text.starts_with('+') && !text.starts_with("+-")) text.remove_prefix(1);
   double value = 0;
-  const char* end = text.data() + text.size();
-  const auto read = std::from_chars(text.data(), end, value);
-  if (read.ptr != end) return std::nullopt;
+  const auto read = std::from_chars(text.data(), text.data() + text.size(), value);
+  if (read.ptr != text.data() + text.size()) return std::nullopt;
   if (read.ec == std::errc()) return value;
   // Too small a number rounds to zero. Too large a one is more likely a mistake than infinity.
   const bool tiny = text.find("e-") != std::string_view::npos || text.find("E-") != std::string_view::npos;
