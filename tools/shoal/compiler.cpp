@@ -2,6 +2,9 @@
 
 #include <boost/context/fiber.hpp>
 #include <boost/context/protected_fixedsize_stack.hpp>
+#include <cstdio>
+#include <cstdlib>
+#include <new>
 
 #include "passes/pipeline.h"
 
@@ -12,16 +15,21 @@ void onBigStack(const std::function<void()>& work) {
   namespace context = boost::context;
   constexpr size_t kStackBytes = size_t{256} << 20;
   std::exception_ptr failure;
-  context::fiber(std::allocator_arg, context::protected_fixedsize_stack(kStackBytes),
-                 [&](context::fiber&& caller) {
-                   try {
-                     work();
-                   } catch (const std::exception&) {
-                     failure = std::current_exception();
-                   }
-                   return std::move(caller);
-                 })
-      .resume();
+  const auto body = [&](context::fiber&& caller) {
+    // LLVM is built without exceptions, so a bad_alloc that passed through it would corrupt the heap.
+    const std::new_handler outer = std::set_new_handler([] {
+      std::fputs("error: out of memory while compiling\n", stderr);
+      std::_Exit(1);
+    });
+    try {
+      work();
+    } catch (const std::exception&) {
+      failure = std::current_exception();
+    }
+    std::set_new_handler(outer);
+    return std::move(caller);
+  };
+  context::fiber(std::allocator_arg, context::protected_fixedsize_stack(kStackBytes), body).resume();
   if (failure) std::rethrow_exception(failure);
 }
 
