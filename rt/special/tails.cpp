@@ -162,7 +162,11 @@ constexpr Real kMostTerms = 5000;
 // The lower tail of a beta-binomial, summed from 0.
 Real betaBinomialBySum(Real below, Real above, Real a, Real b) {
   const Real n = below + above - 1;
-  Real logScale = a < n ? logRising(b, a) - logRising(b + n, a) : logRising(b, n) - logRising(a + b, n);
+  // The mass at 0 is B(a, b + n) / B(a, b).
+  const Real total = a + b + n;
+  Real logScale = gammaExcess(b + n) - gammaExcess(b) - gammaExcess(total) + gammaExcess(a + b) +
+                  b * std::log1p(a * n / (b * total)) - n * std::log1p(a / (b + n)) -
+                  a * std::log1p(n / (a + b));
   Real term = 1;
   Real sum = 1;
   for (int k = 0; k + 1 < below; ++k) {
@@ -180,12 +184,17 @@ Real betaBinomialBySum(Real below, Real above, Real a, Real b) {
 // The same tail is the chance that a Beta(below, above) exceeds a Beta(a, b). On the logit scale the density
 // of the narrower times a tail of the wider is smooth and log-concave, which suits the trapezoidal rule.
 Real betaBinomialByIntegral(Real below, Real above, Real a, Real b) {
-  if (1 / a + 1 / b < 1 / below + 1 / above) return betaBinomialByIntegral(b, a, above, below);
+  const Real variance = 1 / below + 1 / above;
+  const Real otherVariance = 1 / a + 1 / b;
+  if (otherVariance < variance) return betaBinomialByIntegral(b, a, above, below);
+  // Too narrow to be told from a point.
+  if (variance < 1e-23L && variance < 1e-7L * otherVariance)
+    return BetaPoint(a, b, below, above).tails().lower;
   const auto logTerm = [&](Real s) {
-    const Real odds = std::exp(s);
+    const Real odds = below / above * std::exp(s);
     return BetaPoint(below, above, odds, 1).logKernel() + BetaPoint(a, b, odds, 1).tails().lower;
   };
-  Real peak = std::log(below / above);
+  Real peak = 0;
   Real top = logTerm(peak);
   Real step = 1024;
   for (bool level = false; !level && step > 1e-15L * (1 + std::abs(peak));) {
