@@ -136,8 +136,7 @@ int Reporter::finish(const Outcome& outcome, double compileSeconds, const std::v
   Results results{schema, state.run, outcome, compileSeconds, summarize(schema, outcome)};
   std::vector<Variable>& variables = results.summary.variables;
   if (state.tracks) {
-    std::ranges::move(state.tracks->finish(outcome.method == Method::Enumerate),
-                      std::back_inserter(variables));
+    std::ranges::move(state.tracks->finish(), std::back_inserter(variables));
   }
   for (Variable& variable : variables) {
     // A model that draws nothing runs as one particle, which stands for all that were asked for.
@@ -148,6 +147,10 @@ int Reporter::finish(const Outcome& outcome, double compileSeconds, const std::v
   for (const Diagnostic& warning : warnings) results.warnings.push_back(asWarning(schema, warning));
   for (const Diagnostic& warning : warnOfUnreliable(results.series)) {
     results.warnings.push_back(asWarning(schema, warning));
+  }
+  if (outcome.method == Method::Enumerate && !schema.tracks.empty()) {
+    results.warnings.push_back(asWarning(
+        schema, {schema.tracks.front().where, "enumerate does not summarise tracks", "use --method smc"}));
   }
   if (std::ranges::any_of(state.run.output.draws, isCsv) && csvLeavesOut(schema, schema.result)) {
     results.warnings.push_back(asWarning(

@@ -169,7 +169,10 @@ std::vector<Variable> Pool::finish() {
     for (const Part& part : entry.parts) present += std::exp(part.logMass - greatest) / total;
     if (entry.pooled.present || present < kAlwaysPresent)
       entry.pooled.present = present < kAlwaysPresent ? present : 1;
-    if (!entry.parts.empty()) combine(entry);
+    if (!entry.parts.empty()) {
+      combine(entry);
+      describeError(entry.pooled);
+    }
     variables.push_back(std::move(entry.pooled));
   }
   return variables;

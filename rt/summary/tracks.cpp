@@ -42,7 +42,7 @@ std::vector<Variable> Tracks::visit(int64_t sweep, size_t track, const Draws& dr
   return variables;
 }
 
-std::vector<Variable> Tracks::finish(bool exact) {
+std::vector<Variable> Tracks::finish() {
   std::vector<Variable> all;
   for (Name& name : names_) {
     for (size_t number = 0; number < name.visits.size(); ++number) {
@@ -50,8 +50,6 @@ std::vector<Variable> Tracks::finish(bool exact) {
       for (auto& [sweep, next] : visit.waiting) visit.pool.add(next.logEvidence, std::move(next.variables));
       for (Variable& variable : visit.pool.finish()) {
         variable.name.insert(name.name.size(), format("@{}", number));
-        variable.exact = variable.exact || exact;
-        describeError(variable);
         all.push_back(std::move(variable));
       }
     }

@@ -21,7 +21,7 @@ class Tracks {
   std::vector<Variable> visit(int64_t sweep, size_t track, const Draws& draws);
 
   // `name@k`, pooled over the sweeps in their own order, whatever the order in which they ran.
-  std::vector<Variable> finish(bool exact);
+  std::vector<Variable> finish();
 
  private:
   struct SweepVisit {

@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "support/format.h"
 #include "test/cli/shell.h"
 
 namespace shoal::test {
@@ -51,9 +52,11 @@ TEST_F(Results, TracksAreTheFilteringDistribution) {
 
 TEST_F(Results, FilesDoNotDependOnThreads) {
   write("m.ppl", kDrifting);
-  for (const std::string threads : {"1", "3"}) {
-    output("shoal run m.ppl --particles 200 --repeat 6 --json --threads " + threads + kPlain + " --output " +
-           threads + ".jsonl --trace " + threads + ".csv > " + threads + ".json");
+  for (const int threads : {1, 3}) {
+    output(
+        format("shoal run m.ppl --particles 200 --repeat 6 --json --threads {0} {1} "
+               "--output {0}.jsonl --trace {0}.csv > {0}.json",
+               threads, kPlain));
   }
   EXPECT_EQ(resultIn(read("1.json")), resultIn(read("3.json")));
   EXPECT_EQ(read("1.jsonl"), read("3.jsonl"));
@@ -65,11 +68,13 @@ TEST_F(Results, RaggedArraysAndTreesAreExactUnderEnumeration) {
   write("m.ppl", R"(type List = Nil | Cons(head: int, tail: List);
   model {
     let n ~ Categorical([2, 1, 1]);
+    track k = n;
     return { xs: fill(n, n), list: n == 0 ? Nil : Cons(n, Nil) };
   })");
   const std::string json = output("shoal run m.ppl --method enumerate --json");
   EXPECT_NEAR(numberIn(json, "mean", "xs[0]"), 1.5, 1e-12);
   EXPECT_NEAR(numberIn(json, "present", "xs[1]"), 0.25, 1e-12);
+  EXPECT_NE(json.find("m.ppl:4: enumerate does not summarise tracks"), std::string::npos) << json;
   EXPECT_NE(json.find(R"({"type":"Cons","head":2,"tail":{"type":"Nil"}})"), std::string::npos) << json;
 }
 

@@ -25,7 +25,7 @@ TEST_F(Tracked, ValuesAreNamedByVisitAndPath) {
   tracks.visit(0, 1, equal(1, {integers({0}), reals({kNoFigure})}));
   tracks.visit(0, 2, visitOf({4}));
   EXPECT_THROW(tracks.visit(0, 2, visitOf({kNoFigure})), Error);
-  const std::vector<Variable> all = tracks.finish(false);
+  const std::vector<Variable> all = tracks.finish();
   EXPECT_EQ(namesOf(all), (std::vector<std::string>{"s@0.v[0]", "s@0.v[1]", "k@0", "k@2"}));
   for (size_t i = 0; i < all.size(); ++i) EXPECT_EQ(all[i].mean, i + 1);
   EXPECT_EQ(all[0].present, 0.5);
@@ -52,7 +52,7 @@ TEST_F(Tracked, SweepsPoolAsTheirDrawsWouldInAnyOrder) {
     forward.visit(s, 0, visits[s]);
     backward.visit(kSweeps - 1 - s, 0, visits[kSweeps - 1 - s]);
   }
-  const Variable pooled = forward.finish(false).at(0);
+  const Variable pooled = forward.finish().at(0);
   const Variable whole = variablesOf(kReal, outcomeOf(results)).at(0);
   EXPECT_NEAR(pooled.mean, whole.mean, 1e-12);
   EXPECT_NEAR(pooled.sd, whole.sd, 1e-12);
@@ -60,7 +60,7 @@ TEST_F(Tracked, SweepsPoolAsTheirDrawsWouldInAnyOrder) {
   EXPECT_NEAR(pooled.q05, whole.q05, 0.03);  // a quarter of a percent in probability
   EXPECT_NEAR(pooled.q50, whole.q50, 0.01);
   EXPECT_NEAR(pooled.q95, whole.q95, 0.03);
-  const Variable other = backward.finish(false).at(0);
+  const Variable other = backward.finish().at(0);
   EXPECT_EQ(std::tuple(other.mean, other.q05, other.ess), std::tuple(pooled.mean, pooled.q05, pooled.ess));
 }
 
@@ -69,7 +69,7 @@ TEST_F(Tracked, QuantilesDoNotDriftOverManySweeps) {
   const Layouts layouts(schema);
   Tracks tracks(layouts, false);
   for (int64_t s = 0; s < 20'000; ++s) tracks.visit(s, 0, visitOf({double(s * 7919 % 20'000) / 20'000}));
-  const Variable x = tracks.finish(false).at(0);
+  const Variable x = tracks.finish().at(0);
   EXPECT_NEAR(x.q05, 0.05, 0.001);
   EXPECT_NEAR(x.q50, 0.5, 0.001);
   EXPECT_NEAR(x.q95, 0.95, 0.001);
@@ -81,7 +81,7 @@ TEST_F(Tracked, ValuesAndPresencePool) {
   Tracks tracks(layouts, false);
   tracks.visit(0, 0, equal(2, {integers({1, 1}), integers({5, 6})}));
   tracks.visit(2, 0, equal(2, {integers({1, 0}), integers({6, 7})}, std::log(3)));  // sweep 1 died
-  const Variable k = tracks.finish(false).at(0);
+  const Variable k = tracks.finish().at(0);
   EXPECT_DOUBLE_EQ(*k.present, 0.625);
   ASSERT_EQ(k.values.size(), 2);
   EXPECT_EQ(k.values[0].json, "6");
