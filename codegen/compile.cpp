@@ -8,7 +8,10 @@ namespace shoal::codegen {
 namespace {
 
 struct Workspace {
-  explicit Workspace(const Machine& machine) { machine.configure(module); }
+  explicit Workspace(const Machine& machine) {
+    context.setDiscardValueNames(true);
+    machine.configure(module);
+  }
 
   Workspace(const Machine& machine, const ir::Module& source, bool vectorize, const std::string& symbol)
       : Workspace(machine) {

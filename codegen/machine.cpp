@@ -26,6 +26,9 @@ namespace shoal::codegen {
 namespace {
 
 constexpr const char* kTriple = "x86_64-unknown-linux-gnu";
+// In instructions. Hoisting from a loop this long only fills the stack, and takes time that grows as its
+// square.
+constexpr unsigned kLargestOptimized = 6000;
 
 const llvm::Target& x86() {
   static std::once_flag registered;
@@ -105,16 +108,30 @@ void Machine::optimize(llvm::Module& module) const {
     llvm::raw_string_ostream stream(faults);
     if (llvm::verifyModule(module, &stream)) throw std::logic_error("generated invalid code: " + faults);
   }
-  llvm::legacy::PassManager passes;
-  passes.add(llvm::createTargetTransformInfoWrapperPass(target_->getTargetIRAnalysis()));
-  passes.add(llvm::createTypeBasedAAWrapperPass());
-  passes.add(llvm::createPromoteMemoryToRegisterPass());
-  passes.add(llvm::createCFGSimplificationPass());
-  passes.add(llvm::createEarlyCSEPass(true));
-  passes.add(llvm::createDeadCodeEliminationPass());
-  passes.add(llvm::createCFGSimplificationPass());
-  passes.add(llvm::createLICMPass());
-  passes.run(module);
+  llvm::legacy::FunctionPassManager tidy(&module);
+  llvm::legacy::FunctionPassManager hoist(&module);
+  for (llvm::legacy::FunctionPassManager* passes : {&tidy, &hoist}) {
+    passes->add(llvm::createTargetTransformInfoWrapperPass(target_->getTargetIRAnalysis()));
+    passes->add(llvm::createTypeBasedAAWrapperPass());
+  }
+  tidy.add(llvm::createPromoteMemoryToRegisterPass());
+  tidy.add(llvm::createCFGSimplificationPass());
+  tidy.add(llvm::createEarlyCSEPass(true));
+  tidy.add(llvm::createDeadCodeEliminationPass());
+  tidy.add(llvm::createCFGSimplificationPass());
+  hoist.add(llvm::createLICMPass());
+  tidy.doInitialization();
+  hoist.doInitialization();
+  for (llvm::Function& function : module) {
+    if (function.isDeclaration()) continue;
+    tidy.run(function);
+    if (function.getInstructionCount() <= kLargestOptimized) {
+      hoist.run(function);
+    } else {
+      function.addFnAttr(llvm::Attribute::NoInline);
+      function.addFnAttr(llvm::Attribute::OptimizeNone);
+    }
+  }
 }
 
 std::string Machine::translate(llvm::Module& module, bool asText) const {

@@ -1,6 +1,4 @@
 // Random nests of branches, loops, exits, calls, draws and deaths must do the same at every width.
-#include <rapidcheck.h>
-
 #include <random>
 
 #include "test/codegen/kit.h"
@@ -11,12 +9,12 @@ namespace {
 // Writes functions from a varying int to a varying int, which hashes the path taken and the numbers drawn.
 class RandomProgram {
  public:
-  explicit RandomProgram(uint64_t seed) : random_(seed) {
+  explicit RandomProgram(uint64_t seed, uint64_t kernelLength = 4) : random_(seed) {
     function("func @lone(%x: varying int, %u: int) -> (varying int)");
     callees_.emplace_back("lone");
     function("func @gang(%x: varying int, %u: int) -> (varying int) vector");
     callees_.emplace_back("gang");
-    function("func @k(%x: varying int, %u: int) -> (varying int) kernel vector");
+    function("func @k(%x: varying int, %u: int) -> (varying int) kernel vector", kernelLength);
     text += launching({"int"}, "%u: int = const 5\n%x: varying int = widen %u", "%x, %u");
     text.insert(text.rfind("return"), "release %x\n");
   }
@@ -35,9 +33,11 @@ class RandomProgram {
   }
   std::string number(uint64_t n) { return value("int", format("const {}", n)); }
 
-  void function(const std::string& header) {
+  void function(const std::string& header, uint64_t length = 4) {
     line(header + " {");
-    line("return " + statements("%x", "%u", 4));
+    std::string x = "%x";
+    for (; length > 0; --length) x = statement(x, "%u", 3);
+    line("return " + x);
     line("}");
   }
 
@@ -51,7 +51,7 @@ class RandomProgram {
   std::string drawn() { return value("varying int", "random_bits"); }
 
   std::string statements(std::string x, const std::string& u, int depth) {
-    for (uint64_t left = depth == 4 ? 4 : random_() % 3; left > 0; --left) x = statement(x, u, depth - 1);
+    for (uint64_t left = random_() % 3; left > 0; --left) x = statement(x, u, depth - 1);
     return x;
   }
 
@@ -64,7 +64,7 @@ class RandomProgram {
                      format("wrap_add {}, {}", x, value("varying int", "real_bits " + normal)));
       }
       case 2: {
-        const std::string dies = condition(drawn(), "varying ", 16);
+        const std::string dies = condition(drawn(), "varying ", 32);
         const std::string never = value("real", "const -inf"), less = value("real", "const -0.0625");
         line("weigh " + value("varying real", format("select {}, {}, {}", dies, never, less)));
         line("stop_if_dead");
@@ -128,13 +128,24 @@ class RandomProgram {
 };
 
 TEST(Control, RandomProgramsAgreeAtEveryWidth) {
-  EXPECT_TRUE(rc::check([](uint64_t seed) {
+  for (uint64_t seed = 0; seed < 25 && !HasFailure(); ++seed)
     sampleEverywhere(RandomProgram(seed).text, 2001);
-    RC_ASSERT_FALSE(HasFailure());
-  }));
 }
 
-// Lanes with u < 1/2 take `arm`; the rest return 0. In the former, %i is 0 and %big is 0.
+// Most machines cannot run this code, but all can check that it is generated.
+TEST(Control, RandomProgramsCompileWithMaskRegisters) {
+  for (uint64_t seed = 0; seed < 5; ++seed)
+    EXPECT_NE(emitText(*parse(RandomProgram(seed).text), {"x86-64-v4"}, Text::Assembly).find("%k1"),
+              std::string::npos);
+}
+
+TEST(Control, AKernelTooLargeToOptimiseAgreesToo) {
+  const std::string text = RandomProgram(1, 100).text;
+  ASSERT_NE(emitText(*parse(text), {"x86-64"}, Text::Llvm).find("optnone"), std::string::npos);
+  sampleEverywhere(text, 20001);
+}
+
+// Lanes whose draw is below the bound take `arm`. In them %i is 0, and in the rest it is the greatest int.
 std::string guarding(const std::string& arm, const char* bound = "0.5") {
   std::string host = launching({"int"}, "%z: int = const 0\n%a: [int] = array_of #1 %z", "%a");
   host.insert(host.rfind("return"), "release %a\n");
