@@ -174,6 +174,7 @@ const std::vector<Case>& Program::cases(Type sum) {
   if (const auto found = cases_.find(sum); found != cases_.end()) return found->second;
   if (!sum->parts.empty() && ++genericInstances_ > kMaxInstances) refuseLargeType();
   std::vector<Case> all;
+  all.reserve(sum->sum->members.size());
   for (const Item& member : sum->sum->members) {
     all.push_back({member.name, textsOf(member.parameters),
                    types.tuple(parameterTypes(member, {sum->sum, sum->parts}))});

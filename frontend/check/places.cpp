@@ -51,7 +51,7 @@ Variable* Body::assignable(Syntax name, bool draws) {
 }
 
 Body::Place Body::place(Syntax syntax, Nodes& code, bool draws) {
-  const Place none{.type = types_.faulty};
+  Place none{.type = types_.faulty};
   if (syntax.kind == ast::Kind::Name) {
     Variable* root = assignable(syntax, draws);
     return root != nullptr ? Place{root, syntax.text, {}, root->type} : none;

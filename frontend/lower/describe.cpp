@@ -44,6 +44,7 @@ class Describer {
 
   std::vector<Schema::Field> fieldsOf(Type type, const std::vector<std::string>& names) {
     std::vector<Schema::Field> fields;
+    fields.reserve(type->parts.size());
     for (size_t at = 0; at < type->parts.size(); ++at) {
       fields.push_back(
           {names.empty() ? "" : names[at], idOf(type->parts[at]), uint32_t(firstLeaf(type, at))});
