@@ -70,7 +70,8 @@ inline void deallocateObject(Object* object) noexcept {
   detail::FreeList& list = detail::threadHeap.lists[sizeClass];
   if (list.room == 0) [[unlikely]]
     detail::spill(sizeClass);
-  list.head = ::new (static_cast<void*>(object)) detail::FreeBlock{list.head, list.head ? list.head->next : nullptr};
+  list.head =
+      ::new (static_cast<void*>(object)) detail::FreeBlock{list.head, list.head ? list.head->next : nullptr};
   --list.room;
   --detail::threadHeap.live;
 }

@@ -31,11 +31,12 @@ void freeCounted(void* block, size_t bytes) noexcept;
 template <class T>
 struct CountedAllocator {
   using value_type = T;
+  static constexpr size_t kSize = sizeof(T);  // NOLINT(bugprone-sizeof-expression): T may be a pointer
   CountedAllocator() = default;
   template <class U>
   explicit CountedAllocator(const CountedAllocator<U>& /*other*/) {}
-  T* allocate(size_t count) { return static_cast<T*>(allocateCounted(count * sizeof(T), kCacheLine)); }
-  void deallocate(T* block, size_t count) { freeCounted(block, count * sizeof(T)); }
+  T* allocate(size_t count) { return static_cast<T*>(allocateCounted(count * kSize, kCacheLine)); }
+  void deallocate(T* block, size_t count) { freeCounted(block, count * kSize); }
   template <class U>
   void construct(U* place) {
     ::new (place) U;

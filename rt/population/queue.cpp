@@ -15,12 +15,14 @@ struct Runner {
   Ancestors& ancestors;
   Findings findings;
 
-  // The objects of a large population are scattered beyond the cache, and a kernel would wait for each in turn.
+  // The objects of a large population are scattered beyond the cache, and a kernel would wait for each in
+  // turn.
   void prefetchObjects(const Queue::Launch& launch) const {
     for (uint32_t i = 0; i < launch.kernel->inputs; ++i) {
       const Argument kind = launch.kernel->kinds[i];
       if (kind != Argument::Objects && kind != Argument::OwnedObjects) continue;
-      for (const Word& word : std::span(arguments[launch.firstArgument + 1 + i].words + block.begin, block.size()))
+      for (const Word& word :
+           std::span(arguments[launch.firstArgument + 1 + i].words + block.begin, block.size()))
         for (const size_t offset : {size_t{0}, kCacheLine})
           __builtin_prefetch(reinterpret_cast<const void*>(word.integer + offset), 0, 2);
     }

@@ -164,8 +164,8 @@ uint32_t Weights::placeOffspring(size_t block, double offset, uint32_t* firstChi
       &relative_[range.begin], range.paddedSize(), sums_[block].scale / total_ * blocks_.particles() * unit,
       uint64_t(position(block, offset) * unit), fraction, end, firstChild + range.begin);
   // Whatever rounding leaves over goes to the last living particle, and never to a dead one after it.
-  for (uint32_t i = range.begin + range.paddedSize(); i-- > range.begin && relative_[i] == 0;)
-    firstChild[i] = end;
+  for (uint32_t i = range.begin + range.paddedSize(); i > range.begin && relative_[i - 1] == 0; --i)
+    firstChild[i - 1] = end;
   return end;
 }
 
