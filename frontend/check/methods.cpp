@@ -119,8 +119,13 @@ Function* Program::method(Instance& distribution, const std::string& name) {
     checkPending();
     complaint += format(" for values of type {}", nameOf(distribution.result->element()));
     const Diagnostic* failure = failureOf(function);
-    if (failure != nullptr && (item.typeParameters.empty() || name == "sample"))
-      faults_.stop({}, failure->message);
+    if (failure != nullptr && (item.typeParameters.empty() || name == "sample")) {
+      const Function* check = distribution.function;
+      faults_.stop(
+          check != nullptr ? check->origin.where : Location(),
+          format("'{}' cannot be used with ({})", plainName(distribution), nameOf(distribution.parameters)),
+          failure->message);
+    }
   } else if (name == "enumerate") {
     complaint = format(
         "{} has infinitely many values, so it cannot be enumerated; use SMC instead (--method smc, or "
