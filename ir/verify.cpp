@@ -178,7 +178,9 @@ class Verifier {
         return expect(Types(op.code == Code::InferSmc, integer) + typesOf(callee().parameters()),
                       callee().results + Types{results[1], real});
       case Code::Invoke: return methods(first(op.operands, TypeInfo::Sum), op.text, rest, results);
-      case Code::Sample: return methods(first(op.operands, TypeInfo::Sum), "sample", rest, results);
+      case Code::Sample:
+        return methods(first(op.operands, TypeInfo::Sum), "sample", rest == Types{integer} ? Types{} : rest,
+                       results);
       case Code::Observe: return methods(first(op.operands, TypeInfo::Sum), "logpdf", rest, {real});
       case Code::Global: return expect({}, {indexed(module_.globals)});
       case Code::SetGlobal: return expect({indexed(module_.globals)}, {});

@@ -242,7 +242,7 @@ void Specializer::finish() {
 void specialize(Module& module, Variant::Form form) {
   markRecursion(module);
   Specializer specializer(module);
-  const bool alone = form != Variant::Form::Population;
+  const bool alone = !Variant{form}.hasPopulation();
   if (module.init) module.init = specializer.instance(module.init, Role::Lane, {}, true);
   module.model = specializer.instance(module.model, alone ? Role::Lane : Role::Host, {}, alone);
   specializer.finish();

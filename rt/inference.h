@@ -2,6 +2,7 @@
 // summaries and output files are the same for every method.
 #pragma once
 
+#include <atomic>
 #include <cstdint>
 #include <functional>
 #include <memory>
@@ -15,7 +16,13 @@
 
 namespace shoal::rt {
 
-enum class Method : uint8_t { Auto, Smc, Importance, Enumerate };
+enum class Method : uint8_t { Auto, Smc, Importance, Enumerate, Pimh, Pmmh, Lmh, Pg, Pgas, Ipmcmc };
+
+inline bool runsChains(Method method) { return method >= Method::Pimh; }
+
+// For each of the schema's parameters, the leaves of the value that `--fix` gave it. References are immortal.
+// It may be shorter than the schema's list.
+using FixedValues = std::vector<std::optional<std::vector<Word>>>;
 
 struct Settings {
   Method method = Method::Auto;
@@ -23,7 +30,24 @@ struct Settings {
   int64_t repeat = 1;
   uint64_t seed = 0;
   int threads = 1;
-  Variant passes;  // the method chooses its `form`
+  Variant passes;  // only its switches for passes count
+  FixedValues fixed;
+
+  // Of chains.
+  int64_t samples = 1000;
+  std::optional<int64_t> warmup;  // else a quarter of `samples`
+  int64_t chains = 4;
+  bool anneals = false;
+};
+
+// The variants that a run needs, the main one first. No two have the same form.
+std::vector<Variant> variantsFor(const Schema& schema, const Settings& settings);
+
+// Shared between a run and whoever watches it, from another thread or a signal handler.
+struct Progress {
+  std::atomic<int64_t> done, total;  // in sweeps or iterations; `total` is 0 while that says nothing
+  std::atomic<int64_t> steps;        // or else the checkpoints or runs so far
+  std::atomic<bool> stop;            // asks the run to end soon, with what it has
 };
 
 // One leaf of a value, over all the draws.
@@ -69,6 +93,7 @@ struct Observers {
   std::function<void(int64_t sweep, const Step& step)> step;
   // The first leaf says whether the draw is at this visit of the `track`, and the value's leaves follow.
   std::function<void(int64_t sweep, size_t track, const Draws& draws)> track;
+  Progress* progress = nullptr;
 };
 
 struct Outcome {
@@ -82,6 +107,7 @@ struct Outcome {
   bool chains = false;   // `sweeps` are then chains of consecutive, equally weighted draws, and count equally
   int64_t warmup = 0;    // iterations discarded from each chain
   bool partial = false;  // the run was stopped early, so chains may differ in length
+  std::vector<Diagnostic> warnings;
 };
 
 // `inputs` is the start of the program's globals, as Schema::Input lays them out; its references are

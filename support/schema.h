@@ -55,10 +55,20 @@ struct Schema {
     TypeId type = 0;
   };
 
+  // A `let name ~ d;` directly in the model block. Its `sample` has 1 + its index as `integer`.
+  struct Parameter {
+    std::string name;
+    Location where;
+    TypeId type = 0;
+    bool fixable = false;  // it depends on data and parameters alone, and so is a parameter indeed
+    bool moved = false;    // it and those that it depends on are continuous, so a random walk can move it
+  };
+
   std::vector<SourceFile> files;  // the model's own file first; not the library's
   std::vector<Type> types;
   std::vector<Input> inputs;
   std::vector<Track> tracks;
+  std::vector<Parameter> parameters;
   // The model returns the leaves of `result` (an empty tuple if it returns nothing), and then four leaves for
   // each `passert`: whether it was reached, whether it ever failed, its probability and its confidence.
   TypeId result = 0;

@@ -60,6 +60,12 @@ std::string_view nameOf(Method method) {
     case Method::Smc: return "smc";
     case Method::Importance: return "importance";
     case Method::Enumerate: return "enumerate";
+    case Method::Pimh: return "pimh";
+    case Method::Pmmh: return "pmmh";
+    case Method::Lmh: return "lmh";
+    case Method::Pg: return "pg";
+    case Method::Pgas: return "pgas";
+    case Method::Ipmcmc: return "ipmcmc";
   }
   return {};
 }

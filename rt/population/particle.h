@@ -12,6 +12,8 @@
 namespace shoal::rt {
 
 class Odometer;
+class ParameterValues;
+class Replay;
 class Run;
 
 constexpr double kDead = -std::numeric_limits<double>::infinity();
@@ -20,6 +22,8 @@ constexpr int64_t kNoSlot = -1;
 struct Particle : Lane {
   Run* run;
   Odometer* odometer;  // while it is enumerated
+  ParameterValues* parameters;
+  Replay* replay;  // while it is replayed
 };
 
 inline Particle& particleOf(Lane* lane) { return *static_cast<Particle*>(lane); }
@@ -33,6 +37,7 @@ struct Origin {
   uint64_t key = 0;
   Lane* outer = nullptr;
   bool prints = true;
+  ParameterValues* parameters = nullptr;  // for a variant that binds or fixes
 };
 
 // A particle outside any population, with variables of its own.
@@ -55,6 +60,8 @@ class LoneParticle : public Particle {
                                       .variables = places_.data(),
                                       .outer = origin.outer},
                                      origin.run,
+                                     nullptr,
+                                     origin.parameters,
                                      nullptr};
   }
 

@@ -1,0 +1,16 @@
+// Gives each draw of the model an address, as a second operand of its `sample`: a 64-bit hash of its call
+// path, loop counts and site, and of the shape of its distribution. Addresses differ within a run, and agree
+// between variants that are the same up to this pass.
+//
+// Draws inside samplers and queries have none, and nor has a `Delta`, which is no choice.
+#pragma once
+
+#include "ir/ir.h"
+
+namespace shoal::passes {
+
+void addAddresses(ir::Module& module);
+
+inline bool isAddressed(const ir::Op& op) { return op.code == ir::Code::Sample && op.operands.size() == 2; }
+
+}  // namespace shoal::passes
