@@ -53,6 +53,7 @@ class Gang {
   Reg load(llvm::Type* element, Reg address, Memory memory);  // inactive lanes touch nothing of the model's
   Reg loadColumn(llvm::Type* element, Reg data);
   void storeColumn(const Item& item, Reg data);        // in every lane
+  void scatterColumn(const Item& item, Reg data);      // in the active lanes, each to its own column
   std::pair<Reg, Reg> loadPair(Reg reals, Reg index);  // at index and index + 1, valid in every lane
 
   // ---- Arithmetic that the instruction set may lack ----

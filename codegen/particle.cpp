@@ -107,7 +107,13 @@ Regs Emitter::particleVariable(const ir::Op& op, const Regs& in) {
   const ir::Type type = op.code == Code::SetVariable ? op.operands[0]->type : op.result()->type;
   llvm::Type* element = unit_.elementType(type);
   Reg table = laneField(offsetof(rt::Lane, variables), out_.pointer);
-  Reg column = out_.load(out_.pointer, out_.word(table, op.integer), Memory::Header);
+  Reg entry = out_.word(table, op.integer);
+  if (in.size() > (op.code == Code::SetVariable ? 1 : 0)) entry = out_.word(entry, in.back());
+  Reg column = gang_.load(out_.pointer, entry, Memory::Header);
+  if (op.code == Code::SetVariable && Gang::isVarying(column)) {
+    gang_.scatterColumn({in[0], element}, column);
+    return {};
+  }
   Reg old = gang_.loadColumn(element, column);
   if (op.code == Code::GetVariable) return {old};
   gang_.storeColumn({gang_.blend(in.empty() ? gang_.zero(element) : in[0], old), element}, column);

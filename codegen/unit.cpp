@@ -32,7 +32,7 @@ llvm::GlobalVariable* Unit::emitProgram(const std::string& name) {
     variables.push_back(type->isReference() ? Argument::Objects : Argument::Numbers);
   llvm::Constant* fields = llvm::ConstantStruct::getAnon(
       {entry(*source_.init), entry(*source_.model), globals_, kinds(variables), number(32, variables.size()),
-       number(32, source_.model->results.size())});
+       number(32, source_.model->results.size()), number(32, source_.lateVariables)});
   while (!pending_.empty()) {
     const Pending next = pending_.back();
     pending_.pop_back();

@@ -76,6 +76,30 @@ void Builder::forEachCase(Value* object, const std::vector<int64_t>& cases,
   }
 }
 
+Values Builder::countTo(Value* bound, const Values& carried,
+                        const std::function<Values(Builder&, Value*, const Values&)>& body) {
+  Values values{integer(0)};
+  values.insert(values.end(), carried.begin(), carried.end());
+  Op* counting = loop(values, typesOf(carried));
+  Builder in = inside(counting);
+  const Values& arguments = counting->regions[0].arguments;
+  const Values current(arguments.begin() + 1, arguments.end());
+  Op* test = in.branch(in.apply(Code::Lt, {arguments[0], bound}), {});
+  in.inside(test).exit(test);
+  in.inside(test, 1).exit(counting, current);
+  values = body(in, arguments[0], current);
+  values.insert(values.begin(), in.apply(Code::WrapAdd, {arguments[0], in.integer(1)}));
+  in.add(Code::Next, values);
+  return counting->results;
+}
+
+void Builder::checkIndex(Value* index, Value* length) {
+  const auto fail = [&](Builder& arm) {
+    arm.add(Code::Raise, {arm.string("index "), index, arm.string(" is out of range for an array of length "), length});
+  };
+  when(apply(Code::Not, {apply(Code::And, {apply(Code::Le, {integer(0), index}), apply(Code::Lt, {index, length})})}), fail);
+}
+
 void takeResults(Op* op, const Values& results) {
   op->results = results;
   for (Value* result : results) result->def = op;

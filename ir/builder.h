@@ -40,6 +40,11 @@ class Builder {
   void forEachCase(Value* object, const std::vector<int64_t>& cases,
                    const std::function<void(Builder&, int64_t, Values)>& fill);
 
+  // A loop from 0 up to `bound`. `body` maps the carried values to the next ones; the last are the results.
+  Values countTo(Value* bound, const Values& carried, const std::function<Values(Builder&, Value*, const Values&)>& body);
+  // Raises as an array of that length would.
+  void checkIndex(Value* index, Value* length);
+
   Builder inside(Op* op, size_t region = 0) const { return {module, op->regions[region], where}; }
   Region& region() const { return *region_; }
   void moveTo(Region& region) { region_ = &region; }

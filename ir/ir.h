@@ -170,6 +170,7 @@ class Module {
   Function* model = nullptr;  // () > the leaves that Schema::result describes
   Types globals;
   Types variables;
+  size_t lateVariables = 0;  // how many of the last have no storage until the native "variable_open" is called
   std::vector<Note> notes;
 
  private:

@@ -110,6 +110,8 @@ class Parser : Scanner {
         module_->globals = types("(", ")");
       } else if (accept("variables")) {
         module_->variables = types("(", ")");
+      } else if (accept("late")) {
+        module_->lateVariables = number<size_t>();
       } else if (accept("init")) {
         module_->init = find(functions_, "@");
       } else if (accept("model")) {

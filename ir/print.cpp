@@ -135,6 +135,7 @@ std::string print(const Module& module, bool withLocations) {
     out += format("sum @{} {{ {} }}\n", name(sum->name), list(sum->cases, describe));
   if (!module.globals.empty()) out += format("globals ({})\n", list(module.globals));
   if (!module.variables.empty()) out += format("variables ({})\n", list(module.variables));
+  if (module.lateVariables) out += format("late {}\n", module.lateVariables);
   if (module.init) out += format("init @{}\n", name(module.init->name));
   if (module.model) out += format("model @{}\n", name(module.model->name));
   for (const Function* function : module.functions) FunctionPrinter(out, withLocations).print(*function);

@@ -46,6 +46,23 @@ bool areAlike(const Op& left, const Op& right);
 
 void substitute(Region& region, const Substitution& substitution);
 
+// The values that an exit, a `next` or a loop's entry hands its operands to.
+inline const Values* receiversOf(const Op& op, const Op* owner) {
+  if (op.code == Code::Exit) return &op.target->results;
+  if (op.code == Code::Loop) return &op.regions[0].arguments;
+  return op.code == Code::Next ? &owner->regions[0].arguments : nullptr;
+}
+
+// Calls `visit(from, to)` for each of those.
+template <class Visit>
+void forEachMove(const Region& region, const Op* owner, const Visit& visit) {
+  for (const Op* op : region.ops) {
+    if (const Values* receivers = receiversOf(*op, owner))
+      for (size_t i = 0; i < receivers->size(); ++i) visit(op->operands[i], (*receivers)[i]);
+    for (const Region& nested : op->regions) forEachMove(nested, op, visit);
+  }
+}
+
 // The `next` of a loop; null if it never repeats.
 inline Op* nextOf(const Op& loop) {
   Op* last = loop.regions[0].ops.back();

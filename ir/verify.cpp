@@ -184,9 +184,9 @@ class Verifier {
       case Code::Observe: return methods(first(op.operands, TypeInfo::Sum), "logpdf", rest, {real});
       case Code::Global: return expect({}, {indexed(module_.globals)});
       case Code::SetGlobal: return expect({indexed(module_.globals)}, {});
-      case Code::GetVariable:
+      case Code::GetVariable: return expect(Types(!operands.empty(), integer), {indexed(module_.variables)});
       case Code::TakeVariable: return expect({}, {indexed(module_.variables)});
-      case Code::SetVariable: return expect({indexed(module_.variables)}, {});
+      case Code::SetVariable: return expect(Types{indexed(module_.variables)} + Types(!rest.empty(), integer), {});
       case Code::Depth: return expect({}, {integer});
       case Code::Any: return expect({boolean}, {boolean});
       case Code::Track: return expect(Types{boolean} + rest, {});

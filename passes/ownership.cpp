@@ -25,22 +25,6 @@ bool isImmortal(const Op* def) {
 }
 bool takesByParameter(const Op& op) { return op.code == Code::Call || op.code == Code::Launch; }
 
-// The values that an exit, a `next` or a loop's entry hands its operands to.
-const Values* receiversOf(const Op& op, const Op* owner) {
-  if (op.code == Code::Exit) return &op.target->results;
-  if (op.code == Code::Loop) return &op.regions[0].arguments;
-  return op.code == Code::Next ? &owner->regions[0].arguments : nullptr;
-}
-
-template <class Visit>
-void forEachMove(const Region& region, const Op* owner, const Visit& visit) {
-  for (const Op* op : region.ops) {
-    if (const Values* receivers = receiversOf(*op, owner))
-      for (size_t i = 0; i < receivers->size(); ++i) visit(op->operands[i], (*receivers)[i]);
-    for (const Region& nested : op->regions) forEachMove(nested, op, visit);
-  }
-}
-
 Set closure(std::vector<const Value*> pending, const Edges& edges) {
   Set reached;
   while (!pending.empty()) {

@@ -16,6 +16,7 @@
 #include "passes/ownership.h"
 #include "passes/simplify.h"
 #include "passes/specialize.h"
+#include "passes/tables.h"
 #include "passes/vectorize.h"
 #include "passes/widen.h"
 
@@ -32,6 +33,11 @@ struct Pass {
 template <void (*Run)(Module&)>
 void always(Module& module, const Variant& /*variant*/) {
   Run(module);
+}
+
+void reshape(Module& module, const Variant& variant) {
+  simplify(module);
+  specialize(module, variant.form);
 }
 
 constexpr std::array kPasses{
@@ -63,9 +69,11 @@ constexpr std::array kPasses{
     Pass{"checkpoint", always<placeCheckpoints>},
     Pass{"cps",
          [](Module& module, const Variant& variant) {
-           if (!convertToContinuations(module)) return;
-           simplify(module);
-           specialize(module, variant.form);
+           if (convertToContinuations(module)) reshape(module, variant);
+         }},
+    Pass{"tables",
+         [](Module& module, const Variant& variant) {
+           if (moveArraysToTables(module)) reshape(module, variant);
          }},
     Pass{"widen", always<insertWidening>},
     Pass{"kernels", always<splitKernels>},

@@ -146,6 +146,7 @@ struct Program {
   const Argument* variableKinds;  // Numbers or Objects
   uint32_t variables;
   uint32_t results;
+  uint32_t lateVariables;  // in a population, the last so many are null until shoal_variable_open
 };
 
 }  // namespace shoal::rt
@@ -192,6 +193,8 @@ void shoal_track(Lane* host, int64_t track, Object* const* leaves,
                  int64_t count);  // `present`, then the value
 Column* shoal_column_splat(Lane* host, Word value, bool isReference);
 Array* shoal_columns_from_uniform(Lane* host, const Array* array);
+
+void shoal_variable_open(Lane* lane, int64_t variable);  // by kernels, from any thread
 
 // Called by kernels that read a ColumnArray, from any thread.
 const Word* shoal_column_refresh(Lane* lane, Column* column);     // its data, in the lane's generation

@@ -44,14 +44,10 @@ class Views {
     if (op.code == Code::Length) return length;
 
     Value* index = op.operands[1];
-    Op* branch = builder.branch(builder.apply(Code::Eq, {index, last}), typesOf(op.results));
-    builder.inside(branch).exit(branch, {pushed.begin() + 1, pushed.end()});
-    Builder earlier = builder.inside(branch, 1);
-    Value* outside =
-        earlier.apply(Code::Or, {earlier.apply(Code::Lt, {index, earlier.integer(0)}), earlier.apply(Code::Lt, {last, index})});
-    earlier.when(outside, [&](Builder& arm) {
-      arm.add(Code::Raise, {arm.string("index "), index, arm.string(" is out of range for an array of length "), length->result()});
-    });
+    builder.checkIndex(index, length->result());
+    Op* branch = builder.branch(builder.apply(Code::Lt, {index, last}), typesOf(op.results));
+    builder.inside(branch, 1).exit(branch, {pushed.begin() + 1, pushed.end()});
+    Builder earlier = builder.inside(branch);
     earlier.exit(branch, earlier.add(Code::Load, {pushed[0], index}, typesOf(op.results))->results);
     return branch;
   }

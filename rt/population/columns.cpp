@@ -23,7 +23,7 @@ void forEachObject(const Word* references, std::span<const uint32_t> slots, Visi
 Columns::Columns(Blocks blocks, Queue& queue)
     : blocks_(blocks), queue_(queue), pool_(padded(blocks.particles())), history_(blocks.particles()) {}
 
-StoredColumn* Columns::make(Form form, bool holdsReferences) {
+StoredColumn* Columns::make(Form form, bool holdsReferences, Word* data) {
   if (unused_.empty()) {
     StoredColumn& fresh = all_.emplace_back();
     fresh.kind = ObjectKind::Column;
@@ -31,7 +31,6 @@ StoredColumn* Columns::make(Form form, bool holdsReferences) {
     fresh.dispose = [](ManagedColumn* column) { asColumn(column)->owner->dispose(asColumn(column)); };
     unused_.push_back(&fresh);
   }
-  Word* data = form == Form::Splat ? nullptr : pool_.take();
   StoredColumn* column = unused_.back();
   unused_.pop_back();
   column->count = 1;
@@ -44,20 +43,20 @@ StoredColumn* Columns::make(Form form, bool holdsReferences) {
 }
 
 StoredColumn* Columns::splat(Word value, bool isReference) {
-  StoredColumn* column = make(Form::Splat, isReference);
+  StoredColumn* column = make(Form::Splat, isReference, nullptr);
   column->value = value;
   if (isReference) retain(value.object);
   return column;
 }
 
 StoredColumn* Columns::numbers() {
-  StoredColumn* column = make(Form::Numbers, false);
+  StoredColumn* column = make(Form::Numbers, false, pool_.take());
   history_.add(column);
   return column;
 }
 
 StoredColumn* Columns::zeros(bool areReferences) {
-  StoredColumn* column = make(Form::Eager, areReferences);
+  StoredColumn* column = make(Form::Eager, areReferences, pool_.take());
   enlist(eager_, column);
   queue_.push(Queue::Fill{column->data, {}});
   return column;
@@ -65,7 +64,7 @@ StoredColumn* Columns::zeros(bool areReferences) {
 
 StoredColumn* Columns::clone(StoredColumn* references) {
   const Word* from = read(references);
-  StoredColumn* column = make(Form::Eager, true);
+  StoredColumn* column = make(Form::Eager, true, pool_.take());
   enlist(eager_, column);
   queue_.push(Queue::Clone{from, column->data});
   return column;
@@ -152,6 +151,16 @@ const Word* Columns::refresh(StoredColumn* column) {
     std::fill_n(column->data, padded(blocks_.particles()), column->value);
   }
   __atomic_store_n(&column->generation, generation(), __ATOMIC_RELEASE);
+  return column->data;
+}
+
+Word* Columns::open(StoredColumn*& column, bool areReferences) {
+  const std::lock_guard lock(refreshing_);
+  if (!column) {
+    column = make(Form::Eager, areReferences, pool_.takeIdle());
+    enlist(eager_, column);
+    std::fill_n(column->data, padded(blocks_.particles()), Word{});
+  }
   return column->data;
 }
 

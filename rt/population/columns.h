@@ -32,6 +32,8 @@ class Columns {
   // The same, for a running kernel on any thread; or ahead of a kernel that may ask for it.
   const Word* refresh(StoredColumn* column);
   void prepare(StoredColumn* column);
+  // For a running kernel on any thread: the data of a column of zeros, which is made if `column` is null.
+  Word* open(StoredColumn*& column, bool areReferences);
 
   Runs runsOf(const StoredColumn& column) { return history_.runsOf(column); }
 
@@ -48,7 +50,7 @@ class Columns {
   void restart() { history_.restart(); }
 
  private:
-  StoredColumn* make(StoredColumn::Form form, bool holdsReferences);
+  StoredColumn* make(StoredColumn::Form form, bool holdsReferences, Word* data);
   void dispose(StoredColumn* column);
   void retireStorage(StoredColumn* column);
   void moveToPresent(StoredColumn* column, Word* data);

@@ -16,6 +16,8 @@ void shoal_track(Lane* host, int64_t track, Object* const* leaves, int64_t count
   host->population->track(track, {leaves, size_t(count)});
 }
 
+void shoal_variable_open(Lane* lane, int64_t variable) { lane->population->openVariable(variable); }
+
 void shoal_print(Lane* lane, const Object* text) {
   if (lane->population && lane->population->isHost(lane) && !lane->population->survives()) return;
   const std::string line = std::string(textOf(text)) + '\n';

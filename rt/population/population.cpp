@@ -72,18 +72,27 @@ void Population::finish() {
 }
 
 void Population::createParticles() {
+  if (!variables_.empty()) return;  // the host has opened one
   if (!weights_) weights_.emplace(blocks_);
   findings_.resize(blocks_.count());
   weightsAreReset_ = true;
   sumsAreCurrent_ = false;
-  for (uint32_t k = 0; k < program_.variables; ++k)
+  for (uint32_t k = 0; k < program_.variables - program_.lateVariables; ++k)
     variables_.push_back(columns_.zeros(program_.variableKinds[k] == Argument::Objects));
+  variables_.resize(program_.variables);
   pointAtVariables();
+}
+
+void Population::openVariable(size_t variable) {
+  createParticles();
+  if (__atomic_load_n(&variableData_[variable], __ATOMIC_ACQUIRE)) return;
+  Word* data = columns_.open(variables_[variable], program_.variableKinds[variable] == Argument::Objects);
+  __atomic_store_n(&variableData_[variable], data, __ATOMIC_RELEASE);
 }
 
 void Population::pointAtVariables() {
   variableData_.clear();
-  for (StoredColumn* variable : variables_) variableData_.push_back(variable->data);
+  for (StoredColumn* variable : variables_) variableData_.push_back(variable ? variable->data : nullptr);
 }
 
 bool Population::dead() const {

@@ -57,6 +57,7 @@ class Population {
   void checkpoint(int64_t site);
   bool any(StoredColumn* flags);
   void track(size_t track, std::span<Object* const> leaves);
+  void openVariable(size_t variable);
   bool survives();  // runs the queue to find out
 
  private:
