@@ -21,6 +21,10 @@ constexpr size_t kWorthBetween = 4;
 bool isSplat(const Op* op) { return op->code == Code::Widen && isUniform(op->operands[0]); }
 bool isLiteral(const Value* value) { return definedBy(value, Code::Const) || definedBy(value, Code::Null); }
 
+bool prints(Op* op) {
+  return contains(op, [](const Op* nested) { return nested->code == Code::Printing; });
+}
+
 // A kernel broadcasts uniform values by itself.
 void dropSplats(Region& region, Substitution& narrow) {
   std::erase_if(region.ops, [&](const Op* op) {
@@ -44,6 +48,8 @@ class Splitter {
     Pending pending;
     for (Op* op : std::exchange(region.ops, {})) {
       if (needsKernel(*op, effects_) || sinks(op)) {
+        // A launch chooses a living particle to print.
+        if (pending.weighs && prints(op)) launchAll(std::exchange(pending, {}).ops, region);
         std::unordered_set<const Value*> inside;
         hoistUniform(*op, inside, region);
         pending.ops.push_back(op);

@@ -40,6 +40,7 @@ class DeadCode {
         for (const Value* argument : nested.arguments) loops_[argument] = op;
         reach = std::min(reach, survey(nested, depth + 1));
       }
+      if (op->code == Code::Loop && !exits_.contains(op)) reach = 0;  // what follows it must not be reached
       if (reach < depth || op->has(kEnds)) essential_.insert(op);
       least = std::min(least, reach);
     }

@@ -110,7 +110,19 @@ Values emitBlock(Emitter& out, Op* block) {
   return absorb(block, ops) ? emitIf(out, ops[0]) : keep(out, block);
 }
 
+// A loop that nothing leaves can still end by killing the particle.
+bool isEndless(Op* loop) {
+  const auto mayKill = [](const Op* op) { return op->has(kWeighs) || op->callee || op->code == Code::Invoke; };
+  return nextOf(*loop) && exitsTo(loop).empty() && escapesOf(loop).empty() && !contains(loop, mayKill);
+}
+
 Values emitLoop(Emitter& out, Op* loop) {
+  if (isEndless(loop)) {
+    Op* message = out.module.newOp(Code::Const, {}, {}, {out.module.stringType()});
+    message->text = "this loop never ends";
+    out.append(out.module.newOp(Code::Raise, loop->where, out.emit(message), {}));
+    return loop->results;
+  }
   if (nextOf(*loop)) {
     const Op* earlier = loop->results.empty() ? nullptr : out.earlierLoop(loop);
     return earlier ? earlier->results : keep(out, loop);
