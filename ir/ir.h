@@ -7,6 +7,7 @@
 
 #include <cstdint>
 #include <deque>
+#include <functional>
 #include <map>
 #include <memory>
 #include <optional>
@@ -145,6 +146,10 @@ struct Note {
   std::string text;
 };
 
+// Adds a function of the library to a module, with all that it calls. If it gives a distribution, that has the
+// method `method`.
+using Library = std::function<Function*(std::string_view name, std::string_view method)>;
+
 class Module {
  public:
   Module();
@@ -172,6 +177,9 @@ class Module {
   Types variables;
   size_t lateVariables = 0;  // how many of the last have no storage until the native "variable_open" is called
   std::vector<Note> notes;
+  // For passes that add library code; empty in a module that was read from text. What it adds shares no function
+  // or sum with the rest. It is valid until unreachable functions are next removed.
+  std::function<Library()> openLibrary;
 
  private:
   std::string uniqueName(std::string_view name);
