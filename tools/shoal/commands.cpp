@@ -3,11 +3,13 @@
 #include <cstdio>
 
 #include "ir/text.h"
+#include "passes/explain.h"
 #include "passes/pipeline.h"
 #include "rt/cli/guard.h"
 #include "rt/cli/run.h"
 #include "rt/output/files.h"
 #include "support/format.h"
+#include "tools/shoal/listing.h"
 
 namespace shoal::tool {
 namespace {
@@ -86,6 +88,16 @@ int emit(const Call& call, Compiler& compiler, std::vector<SourceFile>& /*files*
         call.stage == "ir" ? compiler.lowered(variant) : compiler.optimised(variant, call.stage);
     onBigStack([&] { text = ir::print(*module); });
   }
+  std::fwrite(text.data(), 1, text.size(), stdout);
+  return 0;
+}
+
+int explain(const Call& call, Compiler& compiler, std::vector<SourceFile>& files) {
+  const Variant variant = variantOf(call);
+  const std::unique_ptr<ir::Module> source = compiler.lowered(variant);
+  const std::unique_ptr<ir::Module> compiled = compiler.optimised(variant);
+  std::string text;
+  onBigStack([&] { text = listing(files, passes::explain(*source, *compiled, variant)); });
   std::fwrite(text.data(), 1, text.size(), stdout);
   return 0;
 }

@@ -27,6 +27,7 @@ using Command = int (*)(const Call& call, Compiler& compiler, std::vector<Source
 int run(const Call& call, Compiler& compiler, std::vector<SourceFile>& files);
 int build(const Call& call, Compiler& compiler, std::vector<SourceFile>& files);
 int emit(const Call& call, Compiler& compiler, std::vector<SourceFile>& files);
+int explain(const Call& call, Compiler& compiler, std::vector<SourceFile>& files);
 int check(const Call& call, Compiler& compiler, std::vector<SourceFile>& files);
 
 std::vector<std::string_view> stageNames();

@@ -1,0 +1,148 @@
+#include "passes/explain.h"
+
+#include <algorithm>
+#include <map>
+#include <set>
+
+#include "ir/structure.h"
+#include "passes/placement.h"
+#include "support/format.h"
+
+namespace shoal::passes {
+
+using namespace ir;
+
+namespace {
+
+enum class Kind : uint8_t { Other, Loop, Observation, Draw };
+
+struct Place {
+  Kind kind = Kind::Other;
+  std::string name;
+  std::vector<std::string> history;  // from the passes
+  std::set<std::string> execution;   // from the compiled code
+  bool checkpoint = false;
+};
+
+std::string actionOf(const Op& op) {
+  if (buildsArray(op) || op.code == Code::Reserve || op.code == Code::Widen)
+    return "builds or changes an array that each particle holds by itself";
+  switch (op.code) {
+    case Code::Make: return "builds a closure, a distribution or a value of a sum type for each particle";
+    case Code::InferExact:
+    case Code::InferSmc: return "runs an `infer` for each particle";
+    case Code::Print: return "prints";
+    case Code::Choose: return "is enumerated";
+    case Code::CallOuter:
+    case Code::GetVariable:
+    case Code::TakeVariable:
+    case Code::SetVariable: return "uses the particle's memory";
+    default: return op.callee ? "calls a function that returns an object" : "keeps an object for each particle";
+  }
+}
+
+// Why a function that is not marked `vector` is not.
+std::string obstacleIn(const Function& function) {
+  if (function.recursive) return format("the function on line {} is recursive", function.where.line);
+  const Op* cause = nullptr;
+  const auto counts = [](const Op* op) { return op->code == Code::Retain || op->code == Code::Release; };
+  walk(function.body, [&](const Op* op) {
+    if (op->where && needsOneLane(*op) && (!cause || (counts(cause) && !counts(op)))) cause = op;
+  });
+  return cause ? format("line {} {}", cause->where.line, actionOf(*cause)) : "it passes on an object of each particle's own";
+}
+
+class Explainer {
+ public:
+  Explainer(const Module& source, const Module& compiled, bool vectorizes) : effects_(compiled), vectorizes_(vectorizes) {
+    for (const Function* function : source.functions) walk(function->body, [&](const Op* op) { declare(*op); });
+    for (const Note& note : compiled.notes) {
+      std::vector<std::string>& history = places_[note.where.packed()].history;
+      if (std::ranges::count(history, note.text) == 0) history.push_back(note.text);
+    }
+    if (compiled.init) visit(*compiled.init, kOnce);
+    visit(*compiled.model, compiled.model->role == Function::Role::Host ? kOnce : "one run at a time");
+  }
+
+  std::vector<Note> notes() const {
+    std::vector<Note> notes;
+    for (const auto& [packed, place] : places_)
+      if (packed != 0) notes.push_back({Location::unpack(packed), describe(place)});
+    return notes;
+  }
+
+ private:
+  static constexpr const char* kOnce = "computed once";
+  static constexpr const char* kVector = "vectorised";
+
+  void declare(const Op& op) {
+    const Kind kind = op.code == Code::Sample ? Kind::Draw
+                      : op.code == Code::Loop ? Kind::Loop
+                      : op.has(kWeighs)       ? Kind::Observation
+                                              : Kind::Other;
+    if (kind == Kind::Other) return;
+    Place& place = places_[op.where.packed()];
+    place.kind = std::max(place.kind, kind);
+    if (kind == Kind::Draw) place.name = op.text;
+  }
+
+  std::string modeOf(const Function& callee, const Op& call, const std::string& caller) const {
+    if (callee.role == Function::Role::Host) return kOnce;
+    if (call.code == Code::InferExact) return "one run at a time";
+    if (callee.role == Function::Role::Lane && caller != kVector) return caller;
+    if (callee.vector) return kVector;
+    if (!(effects_.of(callee) & kPerParticle) && std::ranges::all_of(call.operands, isUniform)) return caller;
+    return "lane by lane, because " + (vectorizes_ ? obstacleIn(callee) : "vectorize is off");
+  }
+
+  void visit(const Function& function, const std::string& mode) {
+    if (!visited_.emplace(&function, mode).second) return;
+    walk(function.body, [&](Op* op) {
+      const std::string inner = op->callee ? modeOf(*op->callee, *op, mode) : mode;
+      if (op->callee) visit(*op->callee, inner);
+      if (op->code == Code::Checkpoint) places_[op->where.packed()].checkpoint = true;
+      const auto found = places_.find(op->where.packed());
+      if (found == places_.end()) return;
+      Place& place = found->second;
+      // The library's code is charged to its call.
+      const uint32_t traits = op->callee && !op->callee->where ? effects_.of(*op->callee) : ownTraits(*op);
+      if (place.kind == Kind::Draw && traits & kDraws && inner != kOnce) place.execution.insert(inner);
+      if (place.kind == Kind::Observation && traits & kWeighs) place.execution.insert(inner);
+      if (place.kind == Kind::Loop && op->code == Code::Loop) {
+        const bool drives = function.role == Function::Role::Host && contains(op, [](const Op* nested) {
+                              return nested->callee && nested->callee->role != Function::Role::Lane;
+                            });
+        place.execution.insert(drives ? "all particles go through it together" : mode);
+      }
+    });
+  }
+
+  static std::string describe(const Place& place) {
+    std::vector<std::string> parts = place.history;
+    parts.insert(parts.end(), place.execution.begin(), place.execution.end());
+    if (parts.empty() && place.kind != Kind::Other) {
+      parts.emplace_back(place.kind == Kind::Draw   ? "dropped, since nothing needs it"
+                         : place.kind == Kind::Loop ? "unrolled or dropped"
+                                                    : "folded into other code");
+    }
+    if (place.checkpoint) parts.emplace_back(place.kind == Kind::Observation ? "a checkpoint follows" : "checkpoint");
+    std::string text = place.kind == Kind::Other  ? ""
+                       : place.kind == Kind::Loop ? "loop: "
+                       : place.kind != Kind::Draw ? "observation: "
+                       : place.name.empty()       ? "draw: "
+                                                  : format("draw of {}: ", place.name);
+    for (const std::string& part : parts) text += &part == parts.data() ? part : "; " + part;
+    return text;
+  }
+
+  const Effects effects_;
+  bool vectorizes_;
+  std::map<int64_t, Place> places_;
+  std::set<std::pair<const Function*, std::string>> visited_;
+};
+
+}  // namespace
+
+std::vector<Note> explain(const Module& source, const Module& compiled, const Variant& variant) { return Explainer(source, compiled, variant.vectorize).notes(); }
+
+}  // namespace shoal::passes
