@@ -37,7 +37,8 @@ std::string actionOf(const Op& op) {
     case Code::GetVariable:
     case Code::TakeVariable:
     case Code::SetVariable: return "uses the particle's memory";
-    default: return op.callee ? "calls a function that returns an object" : "keeps an object for each particle";
+    default:
+      return op.callee ? "calls a function that returns an object" : "keeps an object for each particle";
   }
 }
 
@@ -49,13 +50,16 @@ std::string obstacleIn(const Function& function) {
   walk(function.body, [&](const Op* op) {
     if (op->where && needsOneLane(*op) && (!cause || (counts(cause) && !counts(op)))) cause = op;
   });
-  return cause ? format("line {} {}", cause->where.line, actionOf(*cause)) : "it passes on an object of each particle's own";
+  return cause ? format("line {} {}", cause->where.line, actionOf(*cause))
+               : "it passes on an object of each particle's own";
 }
 
 class Explainer {
  public:
-  Explainer(const Module& source, const Module& compiled, bool vectorizes) : effects_(compiled), vectorizes_(vectorizes) {
-    for (const Function* function : source.functions) walk(function->body, [&](const Op* op) { declare(*op); });
+  Explainer(const Module& source, const Module& compiled, bool vectorizes)
+      : effects_(compiled), vectorizes_(vectorizes) {
+    for (const Function* function : source.functions)
+      walk(function->body, [&](const Op* op) { declare(*op); });
     for (const Note& note : compiled.notes) {
       std::vector<std::string>& history = places_[note.where.packed()].history;
       if (std::ranges::count(history, note.text) == 0) history.push_back(note.text);
@@ -125,7 +129,8 @@ class Explainer {
                          : place.kind == Kind::Loop ? "unrolled or dropped"
                                                     : "folded into other code");
     }
-    if (place.checkpoint) parts.emplace_back(place.kind == Kind::Observation ? "a checkpoint follows" : "checkpoint");
+    if (place.checkpoint)
+      parts.emplace_back(place.kind == Kind::Observation ? "a checkpoint follows" : "checkpoint");
     std::string text = place.kind == Kind::Other  ? ""
                        : place.kind == Kind::Loop ? "loop: "
                        : place.kind != Kind::Draw ? "observation: "
@@ -143,6 +148,8 @@ class Explainer {
 
 }  // namespace
 
-std::vector<Note> explain(const Module& source, const Module& compiled, const Variant& variant) { return Explainer(source, compiled, variant.vectorize).notes(); }
+std::vector<Note> explain(const Module& source, const Module& compiled, const Variant& variant) {
+  return Explainer(source, compiled, variant.vectorize).notes();
+}
 
 }  // namespace shoal::passes

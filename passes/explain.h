@@ -8,8 +8,8 @@
 
 namespace shoal::passes {
 
-// `source` is the module as the frontend gave it, and `compiled` the same after all the passes. Returns one note
-// for each place, in source order.
+// `source` is the module as the frontend gave it, and `compiled` the same after all the passes. Returns one
+// note for each place, in source order.
 std::vector<ir::Note> explain(const ir::Module& source, const ir::Module& compiled, const Variant& variant);
 
 }  // namespace shoal::passes

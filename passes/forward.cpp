@@ -5,6 +5,7 @@
 
 #include "passes/loops/indexes.h"
 #include "passes/loops/ranges.h"
+#include "passes/loops/rows.h"
 
 namespace shoal::passes {
 
@@ -18,7 +19,11 @@ constexpr int64_t kLongestLag = 8;
 class Forwarder {
  public:
   Forwarder(Indexes& indexes, Op* loop, size_t argument, const Updates& updates, Written written)
-      : indexes_(indexes), loop_(loop), argument_(argument), updates_(updates), written_(std::move(written)) {}
+      : indexes_(indexes),
+        loop_(loop),
+        argument_(argument),
+        updates_(updates),
+        written_(std::move(written)) {}
 
   // The loads' results go into `replacements`.
   void run(Builder before, const CountedLoop& range, Substitution& replacements) {
@@ -72,7 +77,8 @@ class Forwarder {
 
   Values element(Module& module, const Value* version) {
     Op* def = version->def;
-    if (def->regions.empty()) return {def->operands.end() - ptrdiff_t(version->type->element.size()), def->operands.end()};
+    if (def->regions.empty())
+      return {def->operands.end() - ptrdiff_t(version->type->element.size()), def->operands.end()};
     if (const auto known = elements_.find(version); known != elements_.end()) return known->second;
     const Ops skipping = openingExits(def);
     for (Op* exit : exitsTo(def))
@@ -92,7 +98,8 @@ class Forwarder {
       for (size_t i = 0; i < op->regions.size(); ++i)
         findLoads(op->regions[i], open || (op == opening.branch && i != opening.arm));
       if (op->code != Code::Load || !updates_.versions.contains(op->operands[0])) continue;
-      const int64_t lag = ((written_.first - indexes_.of(op->operands[1])) * written_.stride).asConstant().value_or(-1);
+      const int64_t lag =
+          ((written_.first - indexes_.of(op->operands[1])) * written_.stride).asConstant().value_or(-1);
       const int64_t longest = !carries_ || !open ? 0 : opening.branch ? opening.iterations : kLongestLag;
       const bool placed = open || updates_.pushes == 0 || op->operands[0]->def == opening.branch;
       if (lag == 0 ? placed && holdsElement(op->operands[0]) : lag > 0 && lag <= longest) lags_[op] = lag;
@@ -138,7 +145,8 @@ class Forwarder {
       if (def->code == Code::ArrayOf && fixed && *fixed < def->integer)
         return {def->operands.begin() + *fixed * width, def->operands.begin() + (*fixed + 1) * width};
       if (def->code != Code::Store && def->code != Code::Push) break;
-      const Affine place = def->code == Code::Store ? indexes_.of(def->operands[1]) : indexes_.lengthOf(def->operands[0]);
+      const Affine place =
+          def->code == Code::Store ? indexes_.of(def->operands[1]) : indexes_.lengthOf(def->operands[0]);
       if (place == index) return {def->operands.end() - width, def->operands.end()};
       if (!(place - index).asConstant()) break;
     }
@@ -172,7 +180,8 @@ void forward(Module& module, Indexes& indexes, Region& region, Substitution& rep
     for (size_t i = 0, arguments = range ? op->operands.size() : 0; i < arguments; ++i) {
       const std::optional<Written> written = indexes.written(op, i);
       if (written && written->single && std::abs(written->stride) == 1)
-        Forwarder(indexes, op, i, *indexes.updates(op, i), *written).run({module, before, op->where}, *range, replacements);
+        Forwarder(indexes, op, i, *indexes.updates(op, i), *written)
+            .run({module, before, op->where}, *range, replacements);
     }
     rebuilt.insert(rebuilt.end(), before.ops.begin(), before.ops.end());
     rebuilt.push_back(op);
@@ -187,6 +196,7 @@ void forwardElements(Module& module) {
   for (Function* function : module.functions) {
     if (function == module.init) continue;
     normalizeRanges(module, function->body);
+    extractRows(module, *function);
     Indexes indexes(*function);
     Substitution replacements;
     forward(module, indexes, function->body, replacements);

@@ -3,7 +3,9 @@
 #include "passes/lazy/finite.h"
 #include "passes/lazy/fuse.h"
 #include "passes/lazy/schedule.h"
+#include "passes/lazy/split.h"
 #include "passes/loops/ranges.h"
+#include "passes/loops/rows.h"
 #include "passes/simplify.h"
 
 namespace shoal::passes {
@@ -11,6 +13,8 @@ namespace shoal::passes {
 using namespace ir;
 
 namespace {
+
+constexpr int kRounds = 3;  // each fuses loops one level further in
 
 // Calls `rewrite` on each region that observes, inner ones first.
 template <class Rewrite>
@@ -52,7 +56,8 @@ bool exposeLoops(Module& module) {
         expose(op->operands[0]->type->cases[op->operands[0]->def->integer].methods.at(op->text));
       } else if (op->code == Code::Call && op->callee->where) {
         const uint32_t traits = effects.of(op->callee);
-        if ((traits & kDraws && holdsArray(op->callee->results)) || (traits & kWeighs && holdsArray(typesOf(op->operands))))
+        if ((traits & kDraws && holdsArray(op->callee->results)) ||
+            (traits & kWeighs && holdsArray(typesOf(op->operands))))
           expose(op->callee);
       }
     });
@@ -60,27 +65,55 @@ bool exposeLoops(Module& module) {
   return exposed;
 }
 
+// Reads an element that has just been pushed from where it was made, which may be another loop to fuse.
+void readPushed(Function& function) {
+  Indexes indexes(function);
+  Substitution replacements;
+  walk(function.body, [&](const Op* op) {
+    const Op* push = op->code == Code::Load ? definedBy(op->operands[0], Code::Push) : nullptr;
+    if (!push || indexes.of(op->operands[1]) != indexes.lengthOf(push->operands[0])) return;
+    for (size_t i = 0; i < op->results.size(); ++i) replacements[op->results[i]] = push->operands[i + 1];
+  });
+  if (replacements.empty()) return;
+  const auto erase = [&](Region& region) {
+    std::erase_if(region.ops, [&](const Op* op) {
+      return op->code == Code::Load && !op->results.empty() && replacements.contains(op->result());
+    });
+  };
+  erase(function.body);
+  walk(function.body, [&](Op* op) { std::ranges::for_each(op->regions, erase); });
+  substitute(function.body, replacements);
+}
+
+bool fuseAndSum(Module& module, bool sparesConjugates) {
+  std::vector<Function*> functions;
+  std::ranges::copy_if(module.functions, std::back_inserter(functions),
+                       [&](const Function* function) { return function->where || function == module.model; });
+  for (Function* function : functions) {
+    normalizeRanges(module, function->body);
+    extractRows(module, *function);
+    readPushed(*function);
+  }
+  Hazards hazards(module);
+  bool changed = false;
+  for (Function* function : functions) {
+    changed |= rewriteRegions(hazards, function->body, [&](Region& region) {
+      const bool split = splitObservations(module, hazards, region);
+      return sumFiniteDraws(module, hazards, region, sparesConjugates) || split;
+    });
+    Indexes indexes(*function);
+    changed |= rewriteRegions(hazards, function->body, [&](Region& region) {
+      return fuseLoops(module, hazards, indexes, region, sparesConjugates);
+    });
+  }
+  return changed;
+}
+
 }  // namespace
 
 void makeLazy(Module& module, const Variant& variant) {
   if (exposeLoops(module)) simplify(module);
-  for (Function* function : module.functions)
-    if (function->where) normalizeRanges(module, function->body);
-  Hazards hazards(module);
-  bool rebuilt = false;
-  for (Function* function : module.functions) {
-    if (!function->where && function != module.model) continue;
-    Indexes indexes(*function);
-    rewriteRegions(hazards, function->body, [&](Region& region) {
-      const bool summed = sumFiniteDraws(module, hazards, region, variant.marginalize);
-      if (summed)
-        for (Op* op : region.ops) indexes.learn(op);
-      const bool fused = fuseLoops(module, hazards, indexes, region, variant.marginalize);
-      rebuilt |= summed || fused;
-      return summed || fused;
-    });
-  }
-  if (rebuilt) simplify(module);
+  for (int round = 0; round < kRounds && fuseAndSum(module, variant.marginalize); ++round) simplify(module);
 }
 
 void scheduleDraws(Module& module) {
@@ -92,7 +125,8 @@ void scheduleDraws(Module& module) {
 void sumRemainingDraws(Module& module) {
   Hazards hazards(module);
   for (Function* function : module.functions)
-    rewriteRegions(hazards, function->body, [&](Region& region) { return sumFiniteDraws(module, hazards, region, false); });
+    rewriteRegions(hazards, function->body,
+                   [&](Region& region) { return sumFiniteDraws(module, hazards, region, false); });
 }
 
 }  // namespace shoal::passes

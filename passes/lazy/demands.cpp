@@ -35,10 +35,15 @@ class Finder {
  private:
   void add(const Op* load, const Written& written) {
     const Affine origin = indexes_.at(written.first, producer_.counter(), {});
-    Demand demand{nullptr, load, 0, (indexes_.of(load->operands[1]) - origin) * (written.stride > 0 ? 1 : -1),
-                  std::abs(written.stride), Demand::Fixed};
+    Demand demand{nullptr,
+                  load,
+                  0,
+                  (indexes_.of(load->operands[1]) - origin) * (written.stride > 0 ? 1 : -1),
+                  std::abs(written.stride),
+                  Demand::Fixed};
     // The loop does not write elements before its first.
-    if (indexes_.isNonNegative(indexes_.of(producer_.range.from) * demand.stride - demand.distance - 1)) return;
+    if (indexes_.isNonNegative(indexes_.of(producer_.range.from) * demand.stride - demand.distance - 1))
+      return;
     bool random = false;
     for (const Value* value : indexes_.mentionedIn(demand.distance)) {
       const auto depth = depths_.find(value);
@@ -54,7 +59,8 @@ class Finder {
   Demand::Order orderOf(const Affine& distance) {
     for (const Op* op : path_) {
       const std::optional<CountedLoop> range = asRange(*op);
-      const int64_t slope = range ? indexes_.coefficient(distance, op->regions[0].arguments[range->counter]) : 0;
+      const int64_t slope =
+          range ? indexes_.coefficient(distance, op->regions[0].arguments[range->counter]) : 0;
       if (slope != 0) return slope > 0 ? Demand::Forward : Demand::Backward;
     }
     return Demand::Irregular;

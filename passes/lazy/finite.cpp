@@ -25,7 +25,8 @@ Value* logAddExp(Builder& out, Value* a, Value* b) {
   Value* high = out.apply(Code::Max, {a, b});
   Value* gap = out.apply(Code::Sub, {out.apply(Code::Min, {a, b}), high});
   Value* sum = out.apply(Code::Add, {high, out.apply(Code::Log1p, {out.apply(Code::Exp, {gap})})});
-  return out.apply(Code::Select, {out.apply(Code::Lt, {out.apply(Code::Abs, {high}), out.real(INFINITY)}), sum, high});
+  return out.apply(Code::Select,
+                   {out.apply(Code::Lt, {out.apply(Code::Abs, {high}), out.real(INFINITY)}), sum, high});
 }
 
 // A draw, and the operations of the region from the one that holds it to the observation.
@@ -79,7 +80,8 @@ struct Slice {
     const bool bounded = isFamily(*draw, {"DiscreteUniform"});
     Value* low = bounded ? fields[0] : out.integer(0);
     Value* others = fields[0];
-    if (bounded) others = out.apply(Code::WrapAdd, {fields[1], out.apply(Code::WrapMul, {low, out.integer(-1)})});
+    if (bounded)
+      others = out.apply(Code::WrapAdd, {fields[1], out.apply(Code::WrapMul, {low, out.integer(-1)})});
     if (isFamily(*draw, {"Categorical"}))
       others = out.apply(Code::WrapAdd, {out.value(Code::Length, {fields[0]}, low->type), out.integer(-1)});
     Op* guard = out.branch(out.apply(Code::And, {out.apply(Code::Le, {out.integer(0), others}),
@@ -87,9 +89,11 @@ struct Slice {
                            {});
     Builder few = out.inside(guard);
     Value* count = few.apply(Code::WrapAdd, {others, few.integer(1)});
-    const Op* loop = emitRange(few, few.integer(0), count, {few.real(-INFINITY)}, [&](Builder& body, Value* index, const Values& total) {
-      return Values{logAddExp(body, total[0], weigh(body, body.apply(Code::WrapAdd, {low, index})))};
-    });
+    const Op* loop = emitRange(
+        few, few.integer(0), count, {few.real(-INFINITY)},
+        [&](Builder& body, Value* index, const Values& total) {
+          return Values{logAddExp(body, total[0], weigh(body, body.apply(Code::WrapAdd, {low, index})))};
+        });
     few.add(Code::Weigh, {loop->result()});
     few.exit(guard);
     guard->regions[1].ops = ops;
@@ -118,12 +122,14 @@ class Summer {
   }
 
   static bool isFinite(const Op* op) {
-    return op->code == Code::Sample && isFamily(*op, {"Bernoulli", "BernoulliLogit", "Categorical", "DiscreteUniform", "Binomial"});
+    return op->code == Code::Sample &&
+           isFamily(*op, {"Bernoulli", "BernoulliLogit", "Categorical", "DiscreteUniform", "Binomial"});
   }
 
  private:
   void noteUses(size_t place) {
-    for (const Value* value : freeValues(places_[place])) lastUses_[value] = std::max(lastUses_[value], place);
+    for (const Value* value : freeValues(places_[place]))
+      lastUses_[value] = std::max(lastUses_[value], place);
   }
 
   const Op* onlyDraw(Op* top) {
@@ -156,7 +162,8 @@ class Summer {
           if (mustFollow(own) & hazards) return false;
           continue;
         }
-        if (hazards & kJudges || own & (kBarrier | kStateful | kResamples) || (place != first && own & kRandom) ||
+        if (hazards & kJudges || own & (kBarrier | kStateful | kResamples) ||
+            (place != first && own & kRandom) ||
             contains(op, [&](Op* nested) { return ++size, isObstacle(nested); }))
           return false;
         hazards |= own;
@@ -170,7 +177,8 @@ class Summer {
     Region replacement;
     Builder out(module_, replacement, slice.ops.back()->where);
     draw->result()->type->kind == TypeInfo::Bool ? slice.sumFlags(out) : slice.sumCounts(out);
-    module_.notes.push_back({draw->where, format("summed out: it becomes part of the weight on line {}", out.where.line)});
+    module_.notes.push_back(
+        {draw->where, format("summed out: it becomes part of the weight on line {}", out.where.line)});
     for (size_t place = first; place <= last; ++place)
       std::erase_if(places_[place], [&](const Op* op) { return members.contains(op); });
     places_[last].insert(places_[last].end(), replacement.ops.begin(), replacement.ops.end());

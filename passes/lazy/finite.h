@@ -1,5 +1,5 @@
-// Replaces a draw among a few values, which one observation uses and nothing else, by the sum over those values
-// of their mass times that observation's weight.
+// Replaces a draw among a few values, which one observation uses and nothing else, by the sum over those
+// values of their mass times that observation's weight.
 #pragma once
 
 #include "passes/lazy/hazards.h"

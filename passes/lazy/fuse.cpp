@@ -18,6 +18,8 @@ constexpr size_t kFurthestConsumer = 4000;  // in operations, its own and the pr
 constexpr size_t kMostDemands = 8;          // each is a copy of the producer's body
 constexpr int64_t kFewElements = 16;        // are better drawn at once, in columns, than particle by particle
 
+constexpr std::string_view kReplay = "replay";  // marks the `if` that repeats a loop for its error
+
 struct Context {
   Module& module;
   Hazards& hazards;
@@ -41,17 +43,22 @@ class Fusion {
       const uint32_t own = context_.hazards.of(op);
       Demands demands(producer_, context_.indexes, context_.hazards, op);
       const Values inputs = freeValues({&op, 1});
-      const auto late = std::ranges::find_if(inputs, [&](const Value* value) { return waiting_.contains(value->def); });
-      const bool isConsumer = own & kJudges && std::ranges::any_of(demands.list, &Demand::depth);
+      const auto late =
+          std::ranges::find_if(inputs, [&](const Value* value) { return waiting_.contains(value->def); });
+      const bool isConsumer =
+          own & kJudges && op->text != kReplay && std::ranges::any_of(demands.list, &Demand::depth);
       if (isConsumer && size < kFurthestConsumer) {
-        if (const Op* use = demands.otherUse ? demands.otherUse : late != inputs.end() ? (*late)->def : nullptr) {
+        if (const Op* use = demands.otherUse       ? demands.otherUse
+                            : late != inputs.end() ? (*late)->def
+                                                   : nullptr) {
           refuse(format("line {} needs the finished array", use->where.line));
         } else if (fuse(op, std::move(demands))) {
           return i + 1;
         }
       }
       if (own & kBarrier) {
-        if (i + 1 < later.size()) refuse(format("nothing moves past the track or exit on line {}", op->where.line));
+        if (i + 1 < later.size())
+          refuse(format("nothing moves past the track or exit on line {}", op->where.line));
         break;
       }
       const bool depends = isConsumer || demands.otherUse || !demands.list.empty() || late != inputs.end();
@@ -64,7 +71,8 @@ class Fusion {
       waiting_.insert(op);
       postponed_.push_back(op);
     }
-    if (!reason_.empty()) noteEach(context_.module, producer_.loop, Code::Sample, "not postponed: " + reason_);
+    if (!reason_.empty())
+      noteEach(context_.module, producer_.loop, Code::Sample, "not postponed: " + reason_);
     return 0;
   }
 
@@ -78,16 +86,21 @@ class Fusion {
   }
 
   bool isConjugate(Op* consumer) const {
-    const auto isPrior = [](const Op* op) { return isFamily(*op, {"Normal", "MvNormal", "Beta", "Gamma", "Dirichlet"}); };
+    const auto isPrior = [](const Op* op) {
+      return isFamily(*op, {"Normal", "MvNormal", "Beta", "Gamma", "Dirichlet"});
+    };
     const auto isChild = [](const Op* op) {
-      return op->code == Code::Observe && isFamily(*op, {"Normal", "MvNormal", "Bernoulli", "Binomial", "Geometric", "Poisson",
-                                                         "Exponential", "Categorical", "Multinomial"});
+      return op->code == Code::Observe &&
+             isFamily(*op, {"Normal", "MvNormal", "Bernoulli", "Binomial", "Geometric", "Poisson",
+                            "Exponential", "Categorical", "Multinomial"});
     };
     return contains(producer_.loop, isPrior) && contains(consumer, isChild);
   }
 
   bool suitsFirstRead(Op* consumer, const Demands& demands) const {
-    if (context_.hazards.of(producer_.loop) & (kJudges | kStateful | kResamples) || !producer_.isIndependent()) return false;
+    if (context_.hazards.of(producer_.loop) & (kJudges | kStateful | kResamples) ||
+        !producer_.isIndependent())
+      return false;
     return !demands.any(Demand::Random) ||
            (context_.indexes.trips(producer_.range).asConstant().value_or(INT64_MAX) > kFewElements &&
             !(context_.sparesConjugates && isConjugate(consumer)));
@@ -97,8 +110,8 @@ class Fusion {
   Op* reversed(Op* consumer) {
     const std::optional<CountedLoop> range = asRange(*consumer);
     const uint32_t own = context_.hazards.of(consumer);
-    if (!range || consumer->operands.size() != 1 || !consumer->results.empty() || exitsTo(consumer).size() != 1 ||
-        own & (kStateful | kEndless) || (own & kKills && own & kAsserts))
+    if (!range || consumer->operands.size() != 1 || !consumer->results.empty() ||
+        exitsTo(consumer).size() != 1 || own & (kStateful | kEndless) || (own & kKills && own & kAsserts))
       return nullptr;
     Cloner copies(context_.module);
     Op* loop = copies.shell(*consumer);
@@ -126,33 +139,42 @@ class Fusion {
     const uint32_t line = original->where.line;
     const uint32_t own = context_.hazards.of(original);
     // The checks of later iterations are the one thing that an observation may overtake.
-    const uint32_t obstacles = mustFollow(own & ~kUnsafe) & sunk_ & ~(own & kEndless || sunk_ & kAsserts ? 0U : kChecks);
+    const uint32_t obstacles =
+        mustFollow(own & ~kUnsafe) & sunk_ & ~(own & kEndless || sunk_ & kAsserts ? 0U : kChecks);
     if (own & kBarrier) return refuse(format("the loop on line {} tracks, or may leave early", line));
     if (obstacles || (strandsCheck_ && own & kRandom))
-      return refuse(format("the loop on line {} cannot move ahead of an assert, a print or an observation before it", line));
+      return refuse(format(
+          "the loop on line {} cannot move ahead of an assert, a print or an observation before it", line));
 
-    const bool ordered = std::ranges::all_of(demands.list, [](const Demand& demand) {
-      return demand.order == Demand::Forward;
-    });
+    const bool ordered = std::ranges::all_of(
+        demands.list, [](const Demand& demand) { return demand.order == Demand::Forward; });
     const bool onFirstRead = !ordered && suitsFirstRead(original, demands);
     Op* consumer = original;
     if (!onFirstRead) {
       if (demands.any(Demand::Backward) && !demands.any(Demand::Forward)) {
         consumer = reversed(original);
-        if (!consumer) return refuse(format("the loop on line {} must go through the elements in the opposite order", line));
+        if (!consumer)
+          return refuse(
+              format("the loop on line {} must go through the elements in the opposite order", line));
         demands = Demands(producer_, context_.indexes, context_.hazards, consumer);
       }
       for (const Demand& demand : demands.list) {
-        const bool early = (demand.distance - context_.indexes.of(producer_.range.from) * demand.stride).asConstant().value_or(INT64_MAX) < kFewElements;
-        if (demand.order == Demand::Backward || demand.order == Demand::Random || (demand.order == Demand::Fixed && !early))
+        const bool early = (demand.distance - context_.indexes.of(producer_.range.from) * demand.stride)
+                               .asConstant()
+                               .value_or(INT64_MAX) < kFewElements;
+        if (demand.order == Demand::Backward || demand.order == Demand::Random ||
+            (demand.order == Demand::Fixed && !early))
           return refuse(format("line {} reads the elements out of order", demand.load->where.line));
       }
     }
 
     Op* quiet = nullptr;
     if (own & kUnsafe && (sunk_ & kKills || (consumer != original && own & kKills))) {
-      const std::optional<QuietLoop> made = quieten(context_.module, context_.hazards, context_.indexes, consumer);
-      if (!made) return refuse(format("the loop on line {} might raise for a particle that an observation rules out", line));
+      const std::optional<QuietLoop> made =
+          quieten(context_.module, context_.hazards, context_.indexes, consumer);
+      if (!made)
+        return refuse(
+            format("the loop on line {} might raise for a particle that an observation rules out", line));
       if ((quiet = made->loop)) {
         quiet->operands.push_back(Builder(context_.module, ahead_).boolean(false));
         learn(consumer = quiet);
@@ -160,7 +182,8 @@ class Fusion {
       }
     }
     if (!onFirstRead) demands.merge();
-    if (demands.list.size() > kMostDemands) return refuse(format("the loop on line {} reads too many elements at once", line));
+    if (demands.list.size() > kMostDemands)
+      return refuse(format("the loop on line {} reads too many elements at once", line));
     Value* failed = quiet ? quiet->results.back() : nullptr;
     interleave(consumer, demands, onFirstRead, line);
     if (quiet) replay(original, quiet, failed);
@@ -172,7 +195,8 @@ class Fusion {
   void interleave(Op* consumer, const Demands& demands, bool onFirstRead, uint32_t line) {
     Module& module = context_.module;
     noteEach(module, producer_.loop, Code::Sample,
-             format("postponed: drawn when the loop on line {} {}", line, onFirstRead ? "first reads it" : "needs it"));
+             format("postponed: drawn when the loop on line {} {}", line,
+                    onFirstRead ? "first reads it" : "needs it"));
     module.notes.push_back({producer_.loop->where, format("fused with the loop on line {}", line)});
     for (Op* op : postponed_)
       for (const Code code : {Code::Weigh, Code::Observe})
@@ -196,7 +220,10 @@ class Fusion {
       original->results[i]->def = original;
       quiet->results[i]->def = quiet;
     }
-    Builder(context_.module, ahead_, original->where).when(failed, [&](Builder& arm) { arm.region().ops.push_back(original); });
+    Builder(context_.module, ahead_, original->where).when(failed, [&](Builder& arm) {
+      arm.region().ops.push_back(original);
+    });
+    ahead_.ops.back()->text = kReplay;
   }
 
   const Context& context_;
@@ -219,7 +246,9 @@ bool fuseLoops(Module& module, Hazards& hazards, Indexes& indexes, Region& regio
       for (const Value* value : freeValues({&op, 1})) observed.insert(value);
   };
   const auto isWorthMoving = [&](Op* op) {
-    const auto readsDraws = [&](const Op* nested) { return nested->code == Code::Load && hazards.isDrawn(nested->operands[0]); };
+    const auto readsDraws = [&](const Op* nested) {
+      return nested->code == Code::Load && hazards.isDrawn(nested->operands[0]);
+    };
     return op->code == Code::Loop && !(hazards.of(op) & kBarrier) &&
            std::ranges::any_of(op->results, [&](const Value* result) { return observed.contains(result); }) &&
            (hazards.of(op) & kRandom || contains(op, readsDraws));
@@ -235,7 +264,8 @@ bool fuseLoops(Module& module, Hazards& hazards, Indexes& indexes, Region& regio
     std::optional<Producer> producer = isWorthMoving(op) ? Producer::from(indexes, op) : std::nullopt;
     if (producer) {
       Fusion fusion(context, *std::move(producer));
-      const Ops later(finished.rbegin(), finished.rbegin() + ptrdiff_t(std::min(finished.size(), kFurthestConsumer)));
+      const Ops later(finished.rbegin(),
+                      finished.rbegin() + ptrdiff_t(std::min(finished.size(), kFurthestConsumer)));
       if (const size_t replaced = fusion.run(later)) {
         changed = true;
         finished.resize(finished.size() - replaced);

@@ -9,6 +9,7 @@ namespace shoal::passes {
 
 // With `sparesConjugates`, elements that marginalisation is likely to take are not drawn at a random index.
 // Returns whether it changed the region.
-bool fuseLoops(ir::Module& module, Hazards& hazards, Indexes& indexes, ir::Region& region, bool sparesConjugates);
+bool fuseLoops(ir::Module& module, Hazards& hazards, Indexes& indexes, ir::Region& region,
+               bool sparesConjugates);
 
 }  // namespace shoal::passes

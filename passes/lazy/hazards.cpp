@@ -25,14 +25,16 @@ uint32_t worstOf(uint32_t traits) {
 
 bool isConstantChoice(const Value* weight) {
   const Op* choice = definedBy(weight, Code::Select);
-  return choice && definedBy(choice->operands[1], Code::Const) && definedBy(choice->operands[2], Code::Const) &&
-         choice->operands[1]->def->real <= 0 && choice->operands[2]->def->real <= 0;
+  return choice && definedBy(choice->operands[1], Code::Const) &&
+         definedBy(choice->operands[2], Code::Const) && choice->operands[1]->def->real <= 0 &&
+         choice->operands[2]->def->real <= 0;
 }
 
 }  // namespace
 
 const Op* libraryDistribution(const Op& op) {
-  const Op* make = op.code == Code::Sample || op.code == Code::Observe ? definedBy(op.operands[0], Code::Make) : nullptr;
+  const Op* make =
+      op.code == Code::Sample || op.code == Code::Observe ? definedBy(op.operands[0], Code::Make) : nullptr;
   if (!make) return nullptr;
   const auto& methods = make->result()->type->cases[make->integer].methods;
   return methods.empty() || methods.begin()->second->where ? nullptr : make;
@@ -64,7 +66,8 @@ Hazards::Hazards(const Module& module) : effects_(module) {
 void Hazards::learn(std::span<Op* const> ops) {
   for (Op* op : ops) {
     walk(op, [&](const Op* nested) { ops_.erase(nested); });
-    for (size_t known = SIZE_MAX; std::exchange(known, drawn_.size()) != drawn_.size();) spread({&op, 1}, nullptr, 0);
+    for (size_t known = SIZE_MAX; std::exchange(known, drawn_.size()) != drawn_.size();)
+      spread({&op, 1}, nullptr, 0);
   }
 }
 
@@ -123,7 +126,8 @@ uint32_t Hazards::own(const Op& op, bool inLibrary) const {
   }
   if (runsElsewhere(op)) return worstOf(effects_.of(op) | ownTraits(op));
   const uint32_t traits = ownTraits(op);
-  const bool guarded = traits & kReads || op.code == Code::Pop || op.code == Code::Push || op.code == Code::Reserve;
+  const bool guarded =
+      traits & kReads || op.code == Code::Pop || op.code == Code::Push || op.code == Code::Reserve;
   return (traits & kRaises ? kFails : 0U) | (guarded ? kGuarded : 0U) | (traits & kDraws ? kRandom : 0U) |
          (traits & (kWrites | kParticle) ? kStateful : 0U);
 }

@@ -13,7 +13,8 @@ constexpr int64_t kLongestLead = 4;  // iterations of the consumer that come bef
 }  // namespace
 
 // Points the readers at the producer's variables, whose first values `start` gives, and returns their last.
-Values Interleaving::redirect(const std::function<Values(Builder&)>& start, bool presized, const Supply& supply) const {
+Values Interleaving::redirect(const std::function<Values(Builder&)>& start, bool presized,
+                              const Supply& supply) const {
   Region prologue;
   Builder before(module, prologue, producer.loop->where);
   std::unordered_map<const Value*, Value*> lengths;
@@ -22,10 +23,20 @@ Values Interleaving::redirect(const std::function<Values(Builder&)>& start, bool
     if (!stream) continue;
     Value* initial = producer.loop->operands[stream->argument];
     const Affine growth = indexes.lengthOf(result) - indexes.lengthOf(initial);
-    lengths[result] = before.apply(Code::WrapAdd, {before.value(Code::Length, {initial}, module.intType()), indexes.emit(before, growth)});
+    lengths[result] = before.apply(Code::WrapAdd, {before.value(Code::Length, {initial}, module.intType()),
+                                                   indexes.emit(before, growth)});
   }
   std::unordered_map<const Op*, std::vector<const Demand*>> anchored;
   for (const Demand& demand : demands.list) anchored[demand.anchor].push_back(&demand);
+
+  // An error must name the length that the array will have.
+  std::unordered_set<const Op*> checked;
+  walk(readers, [&](const Op* op) {
+    const Producer::Stream* stream = op->code == Code::Load ? producer.streamOf(op->operands[0]) : nullptr;
+    if (stream && stream->grows && !presized &&
+        !indexes.isInRange(indexes.of(op->operands[1]), indexes.lengthOf(op->operands[0])))
+      checked.insert(op);
+  });
 
   const auto visit = [&](Builder& out, Op* op, Values& variables) {
     if (const auto found = anchored.find(op); found != anchored.end()) {
@@ -40,13 +51,12 @@ Values Interleaving::redirect(const std::function<Values(Builder&)>& start, bool
       op->operands = {length, out.integer(0)};
       return true;
     }
-    // An error must name the length that the array will have.
-    if (stream->grows && !presized && !indexes.isInRange(indexes.of(op->operands[1]), indexes.lengthOf(op->operands[0])))
-      checkIndex(out, op->operands[1], length);
+    if (checked.contains(op)) checkIndex(out, op->operands[1], length);
     op->operands[0] = variables[stream->variable];
     return true;
   };
-  Values last = threadVariables(module, readers, start(before), [&](const Op* op) { return anchored.contains(op); }, visit);
+  Values last = threadVariables(
+      module, readers, start(before), [&](const Op* op) { return anchored.contains(op); }, visit);
   readers.ops.insert(readers.ops.begin(), prologue.ops.begin(), prologue.ops.end());
   return last;
 }
@@ -61,10 +71,12 @@ bool Interleaving::inStep() const {
   if (demand.depth != 1 || indexes.coefficient(demand.distance, counter) != demand.stride) return false;
   const Affine from = indexes.of(range->from);
   const Affine start = indexes.of(producer.range.from);
-  const std::optional<int64_t> first = (indexes.at(demand.distance, counter, from) - start * demand.stride).asConstant();
+  const std::optional<int64_t> first =
+      (indexes.at(demand.distance, counter, from) - start * demand.stride).asConstant();
   if (!first || *first >= demand.stride) return false;
   const int64_t lead = (demand.stride - 1 - *first) / demand.stride;
-  if (lead > kLongestLead || indexes.positive(indexes.of(range->bound) - from - lead) != indexes.trips(producer.range))
+  if (lead > kLongestLead ||
+      indexes.positive(indexes.of(range->bound) - from - lead) != indexes.trips(producer.range))
     return false;
 
   const auto supply = [&](Builder& out, const Demand&, const Values& variables) {
@@ -94,7 +106,9 @@ void Interleaving::onDemand() const {
     variables.pop_back();
     Value* needed = indexes.emit(out, demand.distance + demand.stride);
     if (demand.stride != 1) needed = out.apply(Code::FloorDiv, {needed, out.integer(demand.stride)});
-    return producer.steps(out, next, out.apply(Code::Min, {needed, indexes.emit(out, indexes.of(producer.range.bound))}), variables);
+    return producer.steps(out, next,
+                          out.apply(Code::Min, {needed, indexes.emit(out, indexes.of(producer.range.bound))}),
+                          variables);
   };
   const Values last = redirect(start, false, supply);
   readers.ops.push_back(producer.resume(last.back(), {last.begin(), last.end() - 1}));
@@ -108,10 +122,13 @@ void Interleaving::onFirstRead() const {
     Values variables = producer.initial();
     trips = indexes.emit(out, indexes.trips(producer.range));
     const auto pad = [&](Value* array) {
-      return emitRange(out, out.integer(0), trips, {array}, [&](Builder& body, Value*, Values operands) {
-               for (const Type type : array->type->element) operands.push_back(placeholder(body, type));
-               return Values{body.value(Code::Push, operands, array->type)};
-             })->result();
+      return emitRange(out, out.integer(0), trips, {array},
+                       [&](Builder& body, Value*, Values operands) {
+                         for (const Type type : array->type->element)
+                           operands.push_back(placeholder(body, type));
+                         return Values{body.value(Code::Push, operands, array->type)};
+                       })
+          ->result();
     };
     for (const Value* result : producer.loop->results)
       if (const Producer::Stream* stream = producer.streamOf(result); stream->grows)
@@ -137,7 +154,8 @@ void Interleaving::onFirstRead() const {
   Builder after(module, readers, producer.loop->where);
   Op* rest = emitRange(after, after.integer(0), trips, last, ensure);
   const std::vector<size_t> results = producer.resultVariables().value_or(std::vector<size_t>{});
-  for (size_t i = 0; i < results.size(); ++i) (rest->results[results[i]] = producer.loop->results[i])->def = rest;
+  for (size_t i = 0; i < results.size(); ++i)
+    (rest->results[results[i]] = producer.loop->results[i])->def = rest;
 }
 
 }  // namespace shoal::passes

@@ -15,8 +15,8 @@ struct Interleaving {
   const Demands& demands;
   ir::Region& readers;
 
-  // One iteration in each of the consumer's, which is the loop that one would write by hand. Returns false, with
-  // nothing changed, unless the two ranges can be shown to match. The demands must have been merged.
+  // One iteration in each of the consumer's, which is the loop that one would write by hand. Returns false,
+  // with nothing changed, unless the two ranges can be shown to match. The demands must have been merged.
   bool inStep() const;
   // Before each read, the iterations up to that element's; and afterwards the rest.
   void onDemand() const;
@@ -26,7 +26,8 @@ struct Interleaving {
 
  private:
   using Supply = std::function<ir::Values(ir::Builder&, const Demand&, ir::Values)>;
-  ir::Values redirect(const std::function<ir::Values(ir::Builder&)>& start, bool presized, const Supply& supply) const;
+  ir::Values redirect(const std::function<ir::Values(ir::Builder&)>& start, bool presized,
+                      const Supply& supply) const;
 };
 
 }  // namespace shoal::passes

@@ -16,7 +16,8 @@ std::optional<Producer> Producer::from(Indexes& indexes, Op* loop) {
   for (size_t i = 0; i < loop->results.size(); ++i) {
     Value* result = loop->results[i];
     const size_t argument = positionOf(loop->regions[0].arguments, producer.leaving()[i]);
-    const std::optional<Written> written = argument < loop->operands.size() ? indexes.written(loop, argument) : std::nullopt;
+    const std::optional<Written> written =
+        argument < loop->operands.size() ? indexes.written(loop, argument) : std::nullopt;
     if (!written || std::ranges::count(indexes.mentionedIn(indexes.lengthOf(result)), result) != 0) continue;
     const bool grows = indexes.updates(loop, argument).value_or(Updates{}).pushes != 0;
     producer.streams_[result] = {argument, argument - (argument > range->counter ? 1 : 0), *written, grows};
@@ -50,33 +51,18 @@ std::optional<std::vector<size_t>> Producer::resultVariables() const {
   return positions;
 }
 
-bool Producer::keepsToItsElement(const Region& region, const Op* owner, const Updates& updates, const Affine& element) const {
-  const auto isVersion = [&](const Value* value) { return updates.versions.contains(value); };
-  for (const Op* op : region.ops) {
-    for (const Region& nested : op->regions)
-      if (op != range.test && !keepsToItsElement(nested, op, updates, element)) return false;
-    for (size_t i = 0; i < op->operands.size(); ++i) {
-      if (!isVersion(op->operands[i])) continue;
-      const Op* repeated = op->code == Code::Next ? owner : op->code == Code::Loop ? op : nullptr;
-      const bool fine = repeated                   ? isVersion(repeated->regions[0].arguments[i])
-                        : op->target               ? isVersion(op->target->results[i])
-                        : op->code == Code::Load   ? indexes_->of(op->operands[1]) == element
-                        : op->code == Code::Length ? updates.pushes == 0
-                                                   : i == 0 && !op->results.empty() && isVersion(op->result());
-      if (!fine) return false;
-    }
-  }
-  return true;
-}
-
 bool Producer::isIndependent() const {
+  const auto keepsToItsElement = [&](const auto& entry) {
+    const Stream& stream = entry.second;
+    const std::optional<Updates>& updates = indexes_->updates(loop, stream.argument);
+    return updates && !updates->opening.branch && stream.written.single &&
+           std::abs(stream.written.stride) == 1 && isOnlyRead(*loop, *updates, [&](const Op& read) {
+             return read.code == Code::Load ? indexes_->of(read.operands[1]) == stream.written.first
+                                            : !stream.grows;
+           });
+  };
   return resultVariables() && streams_.size() + 1 == loop->operands.size() &&
-         std::ranges::all_of(streams_, [&](const auto& entry) {
-           const Stream& stream = entry.second;
-           const std::optional<Updates>& updates = indexes_->updates(loop, stream.argument);
-           return updates && !updates->opening.branch && stream.written.single && std::abs(stream.written.stride) == 1 &&
-                  keepsToItsElement(loop->regions[0], loop, *updates, stream.written.first);
-         });
+         std::ranges::all_of(streams_, keepsToItsElement);
 }
 
 Values Producer::step(Builder& out, Value* index, Values variables, bool presized) const {
@@ -87,7 +73,8 @@ Values Producer::step(Builder& out, Value* index, Values variables, bool presize
   for (const Value* result : loop->results) {
     const Stream* stream = streamOf(result);
     if (presized && stream && stream->grows)
-      places[stream->argument] = out.apply(Code::WrapAdd, {index, indexes_->emit(out, indexes_->at(stream->written.first, counter(), {}))});
+      places[stream->argument] = out.apply(
+          Code::WrapAdd, {index, indexes_->emit(out, indexes_->at(stream->written.first, counter(), {}))});
   }
   for (const Op* op : body.ops)
     if (op != range.test && op != body.ops.back()) out.region().ops.push_back(copies.clone(*op));
@@ -105,9 +92,10 @@ Values Producer::step(Builder& out, Value* index, Values variables, bool presize
 }
 
 Values Producer::steps(Builder& out, Value* index, Value* bound, const Values& variables) const {
-  return emitRange(out, index, bound, variables, [&](Builder& body, Value* at, Values current) {
-           return step(body, at, std::move(current));
-         })->results;
+  return emitRange(
+             out, index, bound, variables,
+             [&](Builder& body, Value* at, Values current) { return step(body, at, std::move(current)); })
+      ->results;
 }
 
 Op* Producer::resume(Value* index, Values variables) const {

@@ -39,12 +39,12 @@ class Producer {
   ir::CountedLoop range;
 
  private:
-  Producer(Indexes& indexes, ir::Op* loop, ir::CountedLoop range) : loop(loop), range(range), indexes_(&indexes) {}
+  Producer(Indexes& indexes, ir::Op* loop, ir::CountedLoop range)
+      : loop(loop), range(range), indexes_(&indexes) {}
 
   const ir::Values& leaving() const { return range.test->regions[1].ops[0]->operands; }
   ir::Values withoutCounter(ir::Values arguments) const;
   ir::Values withCounter(ir::Value* index, ir::Values variables) const;
-  bool keepsToItsElement(const ir::Region& region, const ir::Op* owner, const Updates& updates, const Affine& element) const;
 
   Indexes* indexes_;
   std::unordered_map<const ir::Value*, Stream> streams_;

@@ -15,7 +15,8 @@ constexpr double kSurelyOverflows = 9.22337203685479e18;  // 2^63, and more than
 
 class Quieter {
  public:
-  Quieter(Module& module, Hazards& hazards, Indexes& indexes) : module_(module), hazards_(hazards), indexes_(indexes) {}
+  Quieter(Module& module, Hazards& hazards, Indexes& indexes)
+      : module_(module), hazards_(hazards), indexes_(indexes) {}
 
   std::optional<QuietLoop> run(Op* loop, const CountedLoop& range) {
     Cloner copies(module_);
@@ -46,7 +47,8 @@ class Quieter {
     if (!givesUp_) return QuietLoop{nullptr};
     // Going back to an array as it was would cost a copy in each iteration.
     const auto isObject = [](const Value* value) { return value->type->isReference(); };
-    if (hazards_.of(loop) & (kRandom | kStateful) || std::ranges::any_of(carried_, isObject)) return std::nullopt;
+    if (hazards_.of(loop) & (kRandom | kStateful) || std::ranges::any_of(carried_, isObject))
+      return std::nullopt;
     return QuietLoop{loop_};
   }
 
@@ -71,8 +73,10 @@ class Quieter {
       Op* twin = copies.shell(*op);
       out.where = twin->where = op->where ? op->where : caller;
       if (twin->target == loop_) twin->operands.push_back(failed_);
-      for (size_t i = 0; i < op->regions.size(); ++i) copy(out.inside(twin, i), op->regions[i].ops, copies, inCallee);
-      const bool unsafe = op->regions.empty() && (hazards_.of(op) & kUnsafe || (inCallee && ownTraits(*op) & kRaises));
+      for (size_t i = 0; i < op->regions.size(); ++i)
+        copy(out.inside(twin, i), op->regions[i].ops, copies, inCallee);
+      const bool unsafe =
+          op->regions.empty() && (hazards_.of(op) & kUnsafe || (inCallee && ownTraits(*op) & kRaises));
       if (!unsafe) {
         out.region().ops.push_back(twin);
       } else if (const Values results = guard(out, twin, inCallee ? nullptr : op); possible_) {
@@ -107,8 +111,11 @@ class Quieter {
       case Code::Call: return call(out, op->callee, operands);
       case Code::Invoke: return invoke(out, *op, op->text);
       case Code::Observe:
-        // Once its parameters are checked, a mass is a number, and so is the density of data that cannot kill.
-        if (libraryDistribution(*op) && (operands[1]->type->kind <= TypeInfo::Int || (original && !(hazards_.of(original) & kKills)))) break;
+        // Once its parameters are checked, a mass is a number, and so is the density of data that cannot
+        // kill.
+        if (libraryDistribution(*op) &&
+            (operands[1]->type->kind <= TypeInfo::Int || (original && !(hazards_.of(original) & kKills))))
+          break;
         operands = invoke(out, *op, "logpdf");
         op->code = Code::Weigh;
         [[fallthrough]];
@@ -118,17 +125,21 @@ class Quieter {
       case Code::Load:
       case Code::Store:
       case Code::Take:
-        if (!original || !indexes_.isInRange(indexes_.of(original->operands[1]), indexes_.lengthOf(original->operands[0])))
-          require(out, isBetween(out, operands[1], out.integer(0), out.value(Code::Length, {operands[0]}, module_.intType())));
+        if (!original ||
+            !indexes_.isInRange(indexes_.of(original->operands[1]), indexes_.lengthOf(original->operands[0])))
+          require(out, isBetween(out, operands[1], out.integer(0),
+                                 out.value(Code::Length, {operands[0]}, module_.intType())));
         break;
       case Code::FloorDiv:
       case Code::Mod:
-        if (constantOf(operands[1]).value_or(0) == 0) require(out, out.apply(Code::Ne, {operands[1], out.integer(0)}));
+        if (constantOf(operands[1]).value_or(0) == 0)
+          require(out, out.apply(Code::Ne, {operands[1], out.integer(0)}));
         break;
       case Code::Add:
       case Code::Sub:
       case Code::Mul: {
-        Value* rough = out.apply(op->code, {out.apply(Code::ToReal, {operands[0]}), out.apply(Code::ToReal, {operands[1]})});
+        Value* rough = out.apply(
+            op->code, {out.apply(Code::ToReal, {operands[0]}), out.apply(Code::ToReal, {operands[1]})});
         require(out, out.apply(Code::Lt, {out.apply(Code::Abs, {rough}), out.real(kSurelyOverflows)}));
         break;
       }

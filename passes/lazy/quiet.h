@@ -7,9 +7,9 @@
 namespace shoal::passes {
 
 struct QuietLoop {
-  // A copy that gives up an iteration where the original would raise, and has a flag that says so as a last argument, not yet given its initial value, and result. Such
-  // a particle runs the original once the observation is past, and so dies or raises just as it would have.
-  // Null if the original cannot raise.
+  // A copy that gives up an iteration where the original would raise, and has a flag that says so as a last
+  // argument, not yet given its initial value, and result. Such a particle runs the original once the
+  // observation is past, and so dies or raises just as it would have. Null if the original cannot raise.
   ir::Op* loop;
 };
 

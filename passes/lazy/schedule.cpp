@@ -30,7 +30,8 @@ class Scheduler {
     using Entry = std::pair<size_t, size_t>;
     std::priority_queue<Entry, std::vector<Entry>, std::greater<>> ready;
     const auto offer = [&](size_t index) {
-      if (nodes_[index].waiting == 0) ready.emplace(nodes_[index].hazards & kRandom ? nodes_[index].rank : 0, index);
+      if (nodes_[index].waiting == 0)
+        ready.emplace(nodes_[index].hazards & kRandom ? nodes_[index].rank : 0, index);
     };
     for (size_t index = 0; index < nodes_.size(); ++index) offer(index);
     Ops order;
@@ -81,7 +82,8 @@ class Scheduler {
         if (value->type->kind != TypeInfo::Array) continue;
         std::vector<size_t>& readers = readers_[value];
         if (!nested->has(kReads)) {
-          std::ranges::copy_if(readers, std::back_inserter(needs), [&](size_t reader) { return reader != nodes_.size(); });
+          std::ranges::copy_if(readers, std::back_inserter(needs),
+                               [&](size_t reader) { return reader != nodes_.size(); });
           readers.clear();
         }
         readers.push_back(nodes_.size());
@@ -96,7 +98,8 @@ class Scheduler {
     std::vector<size_t> observations;
     for (size_t index = 0; index < nodes_.size(); ++index)
       if (nodes_[index].hazards & kJudges) observations.push_back(index);
-    std::ranges::sort(observations, {}, [&](size_t index) { return std::pair(nodes_[index].lastDraw, index); });
+    std::ranges::sort(observations, {},
+                      [&](size_t index) { return std::pair(nodes_[index].lastDraw, index); });
     for (size_t rank = 0; rank < observations.size(); ++rank) {
       for (std::vector<size_t> pending{observations[rank]}; !pending.empty();) {
         Node& node = nodes_[pending.back()];
@@ -115,7 +118,9 @@ class Scheduler {
 };
 
 bool schedule(Module& module, Hazards& hazards, std::span<Op*> ops) {
-  const auto has = [&](uint32_t hazard) { return [&hazards, hazard](Op* op) { return (hazards.of(op) & hazard) != 0; }; };
+  const auto has = [&](uint32_t hazard) {
+    return [&hazards, hazard](Op* op) { return (hazards.of(op) & hazard) != 0; };
+  };
   const auto firstDraw = std::ranges::find_if(ops, has(kRandom));
   if (firstDraw == ops.end() || std::none_of(firstDraw + 1, ops.end(), has(kJudges))) return false;
 
@@ -127,7 +132,8 @@ bool schedule(Module& module, Hazards& hazards, std::span<Op*> ops) {
   for (Op* op : order) {
     if (observation && has(kRandom)(op) && places[observation] > places[op]) {
       gains = true;
-      noteEach(module, op, Code::Sample, format("postponed: drawn after the observation on line {}", observation->where.line));
+      noteEach(module, op, Code::Sample,
+               format("postponed: drawn after the observation on line {}", observation->where.line));
     }
     if (has(kJudges)(op) && (!observation || places[op] > places[observation])) observation = op;
   }

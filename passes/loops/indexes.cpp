@@ -8,7 +8,8 @@ using namespace ir;
 
 namespace {
 
-constexpr int64_t kLargest = int64_t{1} << 31;  // of a constant or a factor, so that reasoning cannot overflow
+constexpr int64_t kLargest = int64_t{1}
+                             << 31;  // of a constant or a factor, so that reasoning cannot overflow
 constexpr size_t kMostTerms = 8;
 constexpr int kMostSubstitutions = 8;
 
@@ -72,10 +73,13 @@ std::optional<Affine> Indexes::evaluate(const Op& op) {
     case Code::Mul:
     case Code::WrapMul:
       for (const size_t side : {0, 1})
-        if (const std::optional<int64_t> factor = operand(side).asConstant()) return operand(1 - side) * *factor;
+        if (const std::optional<int64_t> factor = operand(side).asConstant())
+          return operand(1 - side) * *factor;
       return std::nullopt;
-    case Code::Max: return constantOf(op.operands[1]) == 0 ? std::optional(positive(operand(0))) : std::nullopt;
-    // The end of a closed range, held back from a size that no run reaches.
+    // The end of a range may be held back from a size that no run reaches.
+    case Code::Max:
+      if (constantOf(op.operands[1]) == 0) return positive(operand(0));
+      return constantOf(op.operands[1]) == -INT64_MAX ? std::optional(operand(0)) : std::nullopt;
     case Code::Min:
       return constantOf(op.operands[1]) == INT64_MAX - 1 ? std::optional(operand(0)) : std::nullopt;
     default: return std::nullopt;
@@ -105,7 +109,8 @@ std::optional<Affine> Indexes::measure(Value* array) {
     if (made && made->pushes == 0) return lengthOf(loop->operands[position]);
     const std::optional<CountedLoop> range = asRange(*loop);
     if (!made || !range || made->opening.branch) return std::nullopt;
-    return lengthOf(loop->operands[position]) + (of(arguments[range->counter]) - of(range->from)) * made->pushes;
+    return lengthOf(loop->operands[position]) +
+           (of(arguments[range->counter]) - of(range->from)) * made->pushes;
   }
   if (!def->regions.empty()) return measureResult(def, positionOf(def->results, array));
   switch (def->code) {
@@ -140,7 +145,9 @@ std::optional<Affine> Indexes::measureResult(Op* construct, size_t result) {
 
 Affine Indexes::positive(const Affine& value) {
   if (value.terms.empty()) return {std::max<int64_t>(value.constant, 0)};
-  const auto counts = [&](const auto& term) { return term.second > 0 && atoms_[term.first].kind != Atom::Number; };
+  const auto counts = [&](const auto& term) {
+    return term.second > 0 && atoms_[term.first].kind != Atom::Number;
+  };
   if (value.constant >= 0 && std::ranges::all_of(value.terms, counts)) return value;
   const auto [number, factor] = *value.terms.begin();
   if (value.terms.size() == 1 && factor == 1 && atoms_[number].kind == Atom::Positive)
@@ -177,7 +184,8 @@ bool Indexes::isNonNegative(Affine value) {
       const Atom term = atoms_[number];
       const Affine rest = value - Affine{0, {{number, factor}}};
       if (term.kind == Atom::Positive && factor > 0 && !lower) lower = rest + term.inner * factor;
-      const Op* loop = term.kind == Atom::Number && loops_.contains(term.value) ? loops_.at(term.value) : nullptr;
+      const Op* loop =
+          term.kind == Atom::Number && loops_.contains(term.value) ? loops_.at(term.value) : nullptr;
       const std::optional<CountedLoop> range = loop ? asRange(*loop) : std::nullopt;
       if (range && loop->regions[0].arguments[range->counter] == term.value)
         lower = rest + (factor > 0 ? of(range->from) : of(range->bound) - 1) * factor;
@@ -193,7 +201,8 @@ Value* Indexes::emit(Builder& builder, const Affine& value) {
   const auto add = [&](Value* more) { sum = sum ? builder.apply(Code::WrapAdd, {sum, more}) : more; };
   for (const auto& [number, factor] : value.terms) {
     const Atom atom = atoms_[number];
-    Value* term = atom.value ? atom.value : builder.apply(Code::Max, {emit(builder, atom.inner), builder.integer(0)});
+    Value* term =
+        atom.value ? atom.value : builder.apply(Code::Max, {emit(builder, atom.inner), builder.integer(0)});
     if (const Op* def = term->def; def && (def->code == Code::Global || def->code == Code::Const))
       term = builder.value(def->code, {}, term->type, def->integer);
     if (atom.kind == Atom::Length) term = builder.value(Code::Length, {term}, builder.module.intType());
@@ -209,15 +218,16 @@ Value* placeholder(Builder& builder, Type type) {
 }
 
 Value* isBetween(Builder& builder, Value* index, Value* from, Value* bound) {
-  return builder.apply(Code::And, {builder.apply(Code::Le, {from, index}), builder.apply(Code::Lt, {index, bound})});
+  return builder.apply(Code::And,
+                       {builder.apply(Code::Le, {from, index}), builder.apply(Code::Lt, {index, bound})});
 }
 
 void checkIndex(Builder& builder, Value* index, Value* length) {
   Op* test = builder.branch(isBetween(builder, index, builder.integer(0), length), {});
   builder.inside(test).exit(test);
   Builder outside = builder.inside(test, 1);
-  outside.add(Code::Raise,
-              {outside.string("index "), index, outside.string(" is out of range for an array of length "), length});
+  outside.add(Code::Raise, {outside.string("index "), index,
+                            outside.string(" is out of range for an array of length "), length});
 }
 
 }  // namespace shoal::passes

@@ -27,11 +27,17 @@ struct Opening {
 
 // How an array gets from a loop's argument to its `next`, when that is only by stores and pushes.
 struct Updates {
-  std::unordered_map<const ir::Value*, int64_t> versions;  // each with the pushes made so far in the iteration
-  ir::Ops stores;                                          // and takes
-  int64_t pushes = 0;                                      // in each iteration
-  Opening opening;                                         // whose arm leaves the array alone, if there is one
+  std::unordered_map<const ir::Value*, int64_t>
+      versions;        // each with the pushes made so far in the iteration
+  ir::Ops stores;      // and takes
+  int64_t pushes = 0;  // in each iteration
+  Opening opening;     // whose arm leaves the array alone, if there is one
 };
+
+// Whether the versions have no use in the loop, besides becoming one another and its results, but the loads
+// and lengths that `accepts` does.
+bool isOnlyRead(const ir::Op& loop, const Updates& updates,
+                const std::function<bool(const ir::Op&)>& accepts);
 
 // The elements that an iteration writes: `first` and perhaps some beyond it in the direction of `stride`.
 struct Written {

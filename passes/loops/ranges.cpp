@@ -44,7 +44,8 @@ void normalize(Builder before, Op* loop) {
     return;
   const auto isArgument = [&](const Value* value) { return std::ranges::count(body.arguments, value) != 0; };
   const auto isInvariant = [&](const Op* op) {
-    return (op->code == Code::Global || op->code == Code::Length || op->code == Code::Add || op->code == Code::Sub) &&
+    return (op->code == Code::Global || op->code == Code::Length || op->code == Code::Add ||
+            op->code == Code::Sub) &&
            std::ranges::none_of(op->operands, isArgument);
   };
   const bool closed = compare->code == Code::Le;
@@ -59,11 +60,67 @@ void normalize(Builder before, Op* loop) {
   if (!closed) return;
   const auto branch = body.ops.end() - 3;  // before the step and the `next`
   const Op* equal = (*branch)->code == Code::If ? definedBy((*branch)->operands[0], Code::Eq) : nullptr;
-  if (equal && equal->operands == compare->operands && branch[1] == step && leavesEarly(**branch, *loop, *test))
+  if (equal && equal->operands == compare->operands && branch[1] == step &&
+      leavesEarly(**branch, *loop, *test))
     body.ops.erase(branch);
   Value* last = before.apply(Code::Min, {compare->operands[1], before.integer(INT64_MAX - 1)});
   compare->code = Code::Lt;
   compare->operands[1] = before.apply(Code::WrapAdd, {last, before.integer(1)});
+}
+
+// Counts the negation upwards, where the loop counts down to a constant.
+void turnRound(Builder before, Op* loop) {
+  Region& body = loop->regions[0];
+  Op* next = nextOf(*loop);
+  if (!next || body.ops.size() < 3) return;
+  Op* compare = body.ops[0];
+  const Op* test = body.ops[1];
+  if ((compare->code != Code::Lt && compare->code != Code::Le) || test->code != Code::If ||
+      test->operands[0] != compare->result() || test->regions[0].ops[0]->target != test ||
+      test->regions[1].ops[0]->target != loop)
+    return;
+  Value* counter = compare->operands[1];
+  const size_t position = positionOf(body.arguments, counter);
+  const int64_t limit = constantOf(compare->operands[0]).value_or(INT64_MAX);
+  const Op* step =
+      position < body.arguments.size() ? definedBy(next->operands[position], Code::Sub) : nullptr;
+  if (!step || step->operands[0] != counter || constantOf(step->operands[1]) != 1 || limit < -kLatestStart ||
+      limit > kLatestStart || std::ranges::count(test->regions[1].ops[0]->operands, counter) != 0)
+    return;
+
+  const int64_t end = compare->code == Code::Le ? limit - 1 : limit;
+  Value* minusOne = before.integer(-1);
+  // Without this `max` the negation of the least int would wrap.
+  Value* start = before.apply(Code::Max, {loop->operands[position], before.integer(-INT64_MAX)});
+  loop->operands[position] = before.apply(Code::WrapMul, {start, minusOne});
+  Value* rising = body.arguments[position] = before.module.newValue(counter->type);
+  compare->code = Code::Lt;
+  compare->operands = {rising, before.integer(-end)};
+  Op* negation = before.module.newOp(Code::WrapMul, loop->where, {rising, minusOne}, {});
+  takeResults(negation, {counter});
+  Op* increment =
+      before.module.newOp(Code::WrapAdd, loop->where, {rising, before.integer(1)}, {counter->type});
+  next->operands[position] = increment->result();
+  body.ops.insert(body.ops.begin() + 2, {negation, increment});
+}
+
+// Gives a counter to a loop that begins by asking the length of an array, and pushes once.
+void countPushes(Builder before, Op* loop) {
+  Region& body = loop->regions[0];
+  Op* next = nextOf(*loop);
+  const Op* length = body.ops[0];
+  if (!next || length->code != Code::Length) return;
+  const size_t position = positionOf(body.arguments, length->operands[0]);
+  const Op* push =
+      position < body.arguments.size() ? definedBy(next->operands[position], Code::Push) : nullptr;
+  if (!push || push->operands[0] != length->operands[0]) return;
+  Value* counter = body.arguments.emplace_back(length->result());
+  counter->def = nullptr;
+  loop->operands.push_back(before.value(Code::Length, {loop->operands[position]}, counter->type));
+  Op* step = before.module.newOp(Code::WrapAdd, loop->where, {counter, before.integer(1)}, {counter->type});
+  next->operands.push_back(step->result());
+  body.ops.insert(body.ops.end() - 1, step);
+  body.ops.erase(body.ops.begin());
 }
 
 }  // namespace
@@ -71,7 +128,11 @@ void normalize(Builder before, Op* loop) {
 void normalizeRanges(Module& module, Region& region) {
   for (Op* op : std::exchange(region.ops, {})) {
     for (Region& nested : op->regions) normalizeRanges(module, nested);
-    if (op->code == Code::Loop) normalize({module, region, op->where}, op);
+    if (op->code == Code::Loop) {
+      countPushes({module, region, op->where}, op);
+      normalize({module, region, op->where}, op);
+      turnRound({module, region, op->where}, op);
+    }
     region.ops.push_back(op);
   }
 }

@@ -1,4 +1,4 @@
-// Gives closed ranges, and `while` loops that count up, the form of a half-open range.
+// Gives closed ranges, and `while` loops that count up or down, the form of a half-open range.
 #pragma once
 
 #include "ir/ir.h"

@@ -78,7 +78,8 @@ Op* emitRange(Builder& out, Value* from, Value* bound, Values variables,
   return loop;
 }
 
-Values emitWhen(Builder& out, Value* condition, const Values& variables, const std::function<Values(Builder&)>& body) {
+Values emitWhen(Builder& out, Value* condition, const Values& variables,
+                const std::function<Values(Builder&)>& body) {
   Op* branch = out.branch(condition, typesOf(variables));
   Builder arm = out.inside(branch);
   arm.exit(branch, body(arm));

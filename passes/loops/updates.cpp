@@ -16,12 +16,14 @@ constexpr int64_t kLongestOpening = 4;
 // Goes back from a version of the array to the loop's argument, counting the pushes on the way.
 class Indexes::Tracer {
  public:
-  Tracer(Indexes& indexes, Op* loop, const Value* argument) : indexes_(indexes), loop_(loop), argument_(argument) {
+  Tracer(Indexes& indexes, Op* loop, const Value* argument)
+      : indexes_(indexes), loop_(loop), argument_(argument) {
     updates.versions[argument] = 0;
   }
 
   std::optional<int64_t> trace(const Value* version) {
-    if (const auto known = updates.versions.find(version); known != updates.versions.end()) return known->second;
+    if (const auto known = updates.versions.find(version); known != updates.versions.end())
+      return known->second;
     const std::optional<int64_t> pushes = version->def ? traceResult(version) : traceArgument(version);
     if (pushes) updates.versions[version] = *pushes;
     return pushes;
@@ -74,6 +76,28 @@ class Indexes::Tracer {
   const Value* argument_;
 };
 
+bool isOnlyRead(const Op& loop, const Updates& updates, const std::function<bool(const Op&)>& accepts) {
+  const auto isVersion = [&](const Value* value) { return updates.versions.contains(value); };
+  const auto isFine = [&](const Op& op, size_t operand, const Op& owner) {
+    if (op.code == Code::Load || op.code == Code::Length) return accepts(op);
+    if (op.code == Code::Loop || op.code == Code::Next)
+      return isVersion((op.code == Code::Loop ? op : owner).regions[0].arguments[operand]);
+    if (op.target) return op.target == &loop || isVersion(op.target->results[operand]);
+    return operand == 0 && !op.results.empty() && isVersion(op.result());
+  };
+  const auto check = [&](const auto& self, const Op& owner) -> bool {
+    for (const Region& region : owner.regions) {
+      for (const Op* op : region.ops) {
+        for (size_t i = 0; i < op->operands.size(); ++i)
+          if (isVersion(op->operands[i]) && !isFine(*op, i, owner)) return false;
+        if (!self(self, *op)) return false;
+      }
+    }
+    return true;
+  };
+  return check(check, loop);
+}
+
 Opening Indexes::asOpening(Op* branch, const Op& loop) {
   const std::optional<CountedLoop> range = asRange(loop);
   const Op* test = branch->code == Code::If ? branch->operands[0]->def : nullptr;
@@ -85,8 +109,11 @@ Opening Indexes::asOpening(Op* branch, const Op& loop) {
   const int64_t slope = coefficient(difference, counter);
   const std::optional<int64_t> first = at(difference, counter, of(range->from)).asConstant();
   if (!first || std::abs(slope) != 1) return {};
-  if (test->code <= Code::Ne) return *first == 0 ? Opening{branch, test->code == Code::Eq ? 0U : 1U, 1} : Opening{};
-  const auto holds = [&](int64_t iteration) { return *first + slope * iteration < (test->code == Code::Le ? 1 : 0); };
+  if (test->code <= Code::Ne)
+    return *first == 0 ? Opening{branch, test->code == Code::Eq ? 0U : 1U, 1} : Opening{};
+  const auto holds = [&](int64_t iteration) {
+    return *first + slope * iteration < (test->code == Code::Le ? 1 : 0);
+  };
   for (int64_t iteration = 1; iteration <= kLongestOpening; ++iteration)
     if (holds(iteration) != holds(0)) return {branch, holds(0) ? 0U : 1U, iteration};
   return {};

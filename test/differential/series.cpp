@@ -48,6 +48,10 @@ const Patterns kProducers{
     "let @ = [$D for i in 0..n];",
     "let @ ~ Iid(coin(#), n);",
     "let @ = chain(n);",
+    "var @ = [#]; while len(@) < n { push(@, sample(coin(@[len(@) - 1`]))); }",
+    "var @ = fill(n, 1); var @i = n - 2; while @i >= 0 { @[@i] ~ coin(@[@i + 1`]); @i -= 1; }",
+    "var @r = fill(n, fill(m + 1, 1)); for i in 1..n { for j in 0..min(m, 1) { @r[i][j] ~ coin(@r[i - "
+    "1`][j]); @r[i][j + 1] += @r[i`][j]; } } let @ = [sum(r) % 3 for r in @r];",
     "let @ = & * 2 + #;",
     "let @ = & + &;",
     "var @r = fill(n, { a: 0, b: 1 }); for i in 1..n { @r[i].a ~ coin(@r[i - 1`].b); @r[i].b = @r[i`].a + 1; "
@@ -90,6 +94,9 @@ const Patterns kConsumers{
     "var @c = 0; for i in 0..n { let k = @[@c`]; $O @c = (@c + k + 1) % n; }",
     "observe @ ~ Poisson(1 + extra);",
     "judge(@);",
+    "observe @ ~ Iid(Poisson(1 + extra), m);",
+    "factor sum([-0.3 * k for k in @]);",
+    "var fine = true; for k in @ { fine = fine && k != #; } observe fine;",
 };
 
 const Patterns kElements{"@[i`]",
