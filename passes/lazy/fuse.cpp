@@ -256,8 +256,8 @@ bool fuseLoops(Module& module, Hazards& hazards, Indexes& indexes, Region& regio
 
   // From the end, so that a consumer has taken in the loops nearer to it.
   bool changed = false;
-  Ops pending = std::exchange(region.ops, {});
-  Ops finished;  // in reverse
+  Ops pending = region.ops;  // a copy, since the analysis may look at a loop around the region
+  Ops finished;              // in reverse
   while (!pending.empty()) {
     Op* op = pending.back();
     pending.pop_back();

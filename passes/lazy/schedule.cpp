@@ -135,7 +135,13 @@ bool schedule(Module& module, Hazards& hazards, std::span<Op*> ops) {
       noteEach(module, op, Code::Sample,
                format("postponed: drawn after the observation on line {}", observation->where.line));
     }
-    if (has(kJudges)(op) && (!observation || places[op] > places[observation])) observation = op;
+    // A weight that is the same for all particles tells them nothing.
+    const auto tells = [&] {
+      return has(kRandom)(op) || std::ranges::any_of(freeValues({&op, 1}), [&](const Value* value) {
+               return hazards.isDrawn(value);
+             });
+    };
+    if (has(kJudges)(op) && (!observation || places[op] > places[observation]) && tells()) observation = op;
   }
   if (gains) std::ranges::copy(order, ops.begin());
   return gains;
