@@ -121,7 +121,7 @@ class Forwarder {
       if (!wasWritten && !indexes_.isInRange(indexes_.of(op->operands[1]), indexes_.lengthOf(array))) {
         Region check;
         Builder builder(module, check, op->where);
-        checkIndex(builder, op->operands[1], builder.value(Code::Length, {array}, module.intType()));
+        builder.checkIndex(op->operands[1], builder.value(Code::Length, {array}, module.intType()));
         kept.insert(kept.end(), check.ops.begin(), check.ops.end());
       }
       const Values leaves = lag == 0 ? element(module, array) : window_[lag - 1];

@@ -51,7 +51,7 @@ Values Interleaving::redirect(const std::function<Values(Builder&)>& start, bool
       op->operands = {length, out.integer(0)};
       return true;
     }
-    if (checked.contains(op)) checkIndex(out, op->operands[1], length);
+    if (checked.contains(op)) out.checkIndex(op->operands[1], length);
     op->operands[0] = variables[stream->variable];
     return true;
   };

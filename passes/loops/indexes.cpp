@@ -222,12 +222,4 @@ Value* isBetween(Builder& builder, Value* index, Value* from, Value* bound) {
                        {builder.apply(Code::Le, {from, index}), builder.apply(Code::Lt, {index, bound})});
 }
 
-void checkIndex(Builder& builder, Value* index, Value* length) {
-  Op* test = builder.branch(isBetween(builder, index, builder.integer(0), length), {});
-  builder.inside(test).exit(test);
-  Builder outside = builder.inside(test, 1);
-  outside.add(Code::Raise, {outside.string("index "), index,
-                            outside.string(" is out of range for an array of length "), length});
-}
-
 }  // namespace shoal::passes

@@ -97,9 +97,6 @@ ir::Value* placeholder(ir::Builder& builder, ir::Type type);
 
 ir::Value* isBetween(ir::Builder& builder, ir::Value* index, ir::Value* from, ir::Value* bound);
 
-// Raises what a load would, without reading the array.
-void checkIndex(ir::Builder& builder, ir::Value* index, ir::Value* length);
-
 inline size_t positionOf(const ir::Values& values, const ir::Value* value) {
   return size_t(std::ranges::find(values, value) - values.begin());
 }
