@@ -91,6 +91,7 @@ class Emitter {
   // objects.cpp
   Regs object(const ir::Op& op, const Regs& in);
   Reg headerField(Reg object, size_t offset);
+  Reg orEmpty(Reg array);  // in place of null
   Reg length(Reg array);
   Reg inlineElement(Reg array, Reg position, uint32_t words);
   std::pair<Reg, Reg> locate(Reg array, Reg index, uint32_t words);

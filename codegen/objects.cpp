@@ -11,7 +11,7 @@ using llvm::CmpInst;
 
 Regs Emitter::object(const ir::Op& op, const Regs& in) {
   switch (op.code) {
-    case Code::Length: return {length(in[0])};
+    case Code::Length: return {length(op.integer ? orEmpty(in[0]) : in[0])};
     case Code::Load: return loadElement(op, in[0], in[1]);
     case Code::Store:
     case Code::Take: return updateElement(op, in);
@@ -50,6 +50,13 @@ Regs Emitter::object(const ir::Op& op, const Regs& in) {
 Reg Emitter::headerField(Reg object, size_t offset) {
   Reg field = gang_.load(out_.half, out_.at(object, offset), Memory::Header);
   return out_.CreateZExt(field, field->getType()->getWithNewType(out_.integer));
+}
+
+Reg Emitter::orEmpty(Reg array) {
+  Reg empty = out_.CreateGlobalString(std::string(sizeof(rt::Array), '\0'));
+  llvm::cast<llvm::GlobalVariable>(empty)->setAlignment(llvm::Align(alignof(rt::Array)));
+  Reg isNull = gang_.compare(llvm::CmpInst::ICMP_EQ, array, llvm::Constant::getNullValue(array->getType()));
+  return gang_.select(isNull, empty, array);
 }
 
 Reg Emitter::length(Reg array) {

@@ -21,7 +21,14 @@ class Checked : public CheckedModel {
 
   std::unique_ptr<ir::Module> lower(bool enumerates) override {
     try {
-      return ModuleLowering(program_, schema_, enumerates || program_.infersExactly).run();
+      auto module = std::make_unique<ir::Module>();
+      module->schema = schema_;
+      ModuleLowering(program_, *module, enumerates || program_.infersExactly).run();
+      module->openLibrary = [this, &module = *module]() -> ir::Library {
+        return std::bind_front(&ModuleLowering::link,
+                               std::make_shared<ModuleLowering>(program_, module, false));
+      };
+      return module;
     } catch (const TypeTooLarge&) {
       program_.refuseLargeType();
     }

@@ -16,7 +16,7 @@ class CheckedModel {
   virtual ~CheckedModel() = default;
   virtual std::string printAst() const = 0;
   // A new module each time, always with the same schema. Distributions have the method "enumerate" if
-  // `enumerates` or if the model has an exact `infer`.
+  // `enumerates` or if the model has an exact `infer`. Its `openLibrary` works while this object lives.
   virtual std::unique_ptr<ir::Module> lower(bool enumerates) = 0;
 };
 

@@ -13,6 +13,7 @@
 #include "passes/forward.h"
 #include "passes/kernels.h"
 #include "passes/lazy.h"
+#include "passes/marginalize.h"
 #include "passes/ownership.h"
 #include "passes/simplify.h"
 #include "passes/specialize.h"
@@ -41,7 +42,11 @@ void reshape(Module& module, const Variant& variant) {
 }
 
 constexpr std::array kPasses{
-    Pass{"simplify", always<simplify>},
+    Pass{"simplify",
+         [](Module& module, const Variant& variant) {
+           holdChecks(module, variant);
+           simplify(module);
+         }},
     Pass{"lazy",
          [](Module& module, const Variant& variant) {
            if (variant.lazy) makeLazy(module, variant);
@@ -51,6 +56,7 @@ constexpr std::array kPasses{
          [](Module& module, const Variant& variant) {
            if (variant.lazy) scheduleDraws(module);
          }},
+    Pass{"marginalize", marginalize},
     Pass{"sum",
          [](Module& module, const Variant& variant) {
            if (variant.lazy && variant.marginalize) sumRemainingDraws(module);

@@ -157,7 +157,8 @@ class Analysis {
       return;
     }
     // One clone serves all callers where the width is 1 anyway.
-    if ((source->hint == Function::Hint::Lanewise && varying) || (source->recursive && !uniformArguments))
+    if ((source->hint == Function::Hint::Lanewise && varying) || (source->recursive && !uniformArguments) ||
+        (inKernel && std::ranges::any_of(source->results, &TypeInfo::isReference)))
       std::ranges::replace(arguments, Shape::Uniform, Shape::Varying);
     op.callee = specializer_.instance(source, Role::Lane, arguments, true);
     compute(op, varying, inKernel);

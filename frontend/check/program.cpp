@@ -240,6 +240,15 @@ void Program::request(Instance& instance, Origin origin) {
   pending_.emplace_back(&instance, origin);
 }
 
+Function* Program::libraryFunction(const std::string& name) {
+  Instance& found = instance(lookup(name, {kMaxFiles}).at(0), {});
+  tentative_ = true;
+  request(found, {});
+  checkPending();
+  if (const Diagnostic* failure = failureOf(found.function)) faults_.stop({}, failure->message);
+  return found.function;
+}
+
 void Program::checkPending() {
   while (!pending_.empty()) {
     const auto [next, origin] = pending_.front();

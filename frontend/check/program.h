@@ -65,6 +65,8 @@ class Program {
 
   // Checks it on first use. If the distribution has no such method, the function raises.
   Function* method(Instance& distribution, const std::string& name);
+  // One that is neither generic nor overloaded, checked on first use.
+  Function* libraryFunction(const std::string& name);
   // Reports that a type passed the limit, at the place last checked.
   [[noreturn]] void refuseLargeType();
 

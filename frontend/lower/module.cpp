@@ -13,25 +13,34 @@ void append(ir::Types& types, const ir::Types& more) { types.insert(types.end(),
 
 Location placeInIr(Location where) { return inLibrary(where) ? Location() : where; }
 
-ModuleLowering::ModuleLowering(Program& program, const Schema& schema, bool enumerates)
-    : program(program), enumerates(enumerates) {
-  module_->schema = schema;
-}
+ModuleLowering::ModuleLowering(Program& program, ir::Module& module, bool enumerates)
+    : program(program), enumerates(enumerates), module_(&module) {}
 
-std::unique_ptr<ir::Module> ModuleLowering::run() {
+void ModuleLowering::run() {
   for (const Global* input : program.inputs) {
     module_->globals.push_back(module_->boolType());
     firstGlobal(input);
   }
   module_->model = function(program.model);
   lowerInit();
+  lowerPending();
+}
+
+ir::Function* ModuleLowering::link(std::string_view name, std::string_view method) {
+  const Function* source = program.libraryFunction(std::string(name));
+  ir::Function* lowered = function(source);
+  if (!method.empty()) demand(source->result, std::string(method));
+  lowerPending();
+  return lowered;
+}
+
+void ModuleLowering::lowerPending() {
   for (; !pending_.empty(); pending_.pop_front())
     lowerFunction(*this, *pending_.front(), *functions_[pending_.front()]);
   for (; !pendingSums_.empty(); pendingSums_.pop_front()) {
     const auto [type, sum] = pendingSums_.front();
     for (const Case& each : program.cases(type)) sum->cases.push_back({each.name, leaves(each.fields)});
   }
-  return std::move(module_);
 }
 
 void ModuleLowering::lowerInit() {

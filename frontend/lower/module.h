@@ -15,9 +15,11 @@ Location placeInIr(Location where);
 
 class ModuleLowering {
  public:
-  ModuleLowering(Program& program, const Schema& schema, bool enumerates);
+  ModuleLowering(Program& program, ir::Module& module, bool enumerates);
 
-  std::unique_ptr<ir::Module> run();
+  void run();
+  // For a module that is otherwise complete: see ir::Library.
+  ir::Function* link(std::string_view name, std::string_view method);
 
   const ir::Types& leaves(Type type);
   ir::Types leaves(const Types& types);
@@ -47,8 +49,9 @@ class ModuleLowering {
   int64_t addCase(Type type, ir::Case added, const Function* closure, Instance* distribution);
   void implement(OpenSum& open, size_t index, const std::string& method);
   void lowerInit();
+  void lowerPending();
 
-  std::unique_ptr<ir::Module> module_ = std::make_unique<ir::Module>();
+  ir::Module* module_;
   std::unordered_map<Type, ir::Types> leaves_;
   std::unordered_map<Type, OpenSum> openSums_;
   std::unordered_map<const void*, int64_t> cases_;

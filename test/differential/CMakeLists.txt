@@ -1,2 +1,2 @@
 shoal_unit_tests(differential_test shoal_test_shell)
-target_sources(differential_test PRIVATE generator.cpp series.cpp)
+target_sources(differential_test PRIVATE conjugate.cpp generator.cpp series.cpp)

@@ -7,19 +7,13 @@
 #include "support/format.h"
 #include "test/cli/shell.h"
 #include "test/differential/generator.h"
+#include "test/differential/seeds.h"
 #include "test/differential/series.h"
 
 namespace shoal::test {
 namespace {
 
 constexpr const char* kPlainEnumeration = "--method enumerate --no-pass lazy --output exact.jsonl";
-
-auto seeds() {
-  const char* chosen = std::getenv("SHOAL_PROGRAMS");
-  const std::string range = chosen ? chosen : "0:12";
-  const int first = std::stoi(range);
-  return testing::Range(first, first + std::stoi(range.substr(range.find(':') + 1)));
-}
 
 class RandomProgram : public Shell, public testing::WithParamInterface<int> {
  protected:
@@ -120,7 +114,7 @@ TEST_P(RandomProgram, LazinessKeepsTheMeasureAndTheErrors) {
   EXPECT_PRED_FORMAT2(testing::IsSubstring, "random.ppl:", lazy.err);
 }
 
-INSTANTIATE_TEST_SUITE_P(Seeds, RandomProgram, seeds(), testing::PrintToStringParamName());
+INSTANTIATE_TEST_SUITE_P(Seeds, RandomProgram, seeds(12), testing::PrintToStringParamName());
 
 }  // namespace
 }  // namespace shoal::test

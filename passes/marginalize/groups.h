@@ -1,0 +1,76 @@
+// Draws whose values can meet form a group, which has one store of beliefs. This chooses how each is held.
+#pragma once
+
+#include <memory>
+
+#include "ir/liveness.h"
+#include "passes/marginalize/flow.h"
+
+namespace shoal::passes::conjugate {
+
+using GroupId = int;
+constexpr GroupId kNoGroup = -1;
+using GroupSet = std::set<GroupId>;
+
+struct Group {
+  enum class Tier : uint8_t {
+    Single,  // one belief is in use at a time, and it is held in SSA values
+    Table,   // an array of independent beliefs
+    Graph,   // Gaussians that depend on one another
+  };
+
+  std::vector<const Site*> draws;
+  std::vector<const Site*> members;  // of Gaussians: their draws and their children
+  Tier tier = Tier::Single;
+  bool global = false;       // some value of it is in a sum or a variable
+  bool aliased = false;      // some multiple of a variable is stored
+  bool joint = false;        // some value has several parents, or some draw has one
+  GroupId scale = kNoGroup;  // the inverse gamma of which all these Gaussians' variances are multiples
+
+  const Prior& prior() const { return *draws[0]->prior; }
+  bool isGaussian() const { return prior().kind == kGaussian; }
+};
+
+class Groups {
+ public:
+  Groups(const Flow& flow, const Copy& copy);
+
+  const std::vector<Group>& all() const { return groups_; }
+  const Group& operator[](GroupId id) const { return groups_[id]; }
+  GroupId of(Slot slot) const { return slot == kNoSlot ? kNoGroup : ofSlot_[slot]; }
+  // The group of the Gaussian that a site draws, or of its mean.
+  GroupId gaussiansAt(const Site& site) const;
+  // The stores that a function needs, for itself or its callees.
+  const GroupSet& usedBy(const ir::Function* function) const { return used_.at(function); }
+
+  // The graphs that grow in a loop, and whose values in use are all among its arguments and `liveThrough`.
+  GroupSet collectable(const ir::Function* function, const ir::Op& loop) const;
+  const ir::ValueSet& liveThrough(const ir::Function* function, const ir::Op& loop) const {
+    return liveness_.at(function)->through(&loop);
+  }
+
+  void addGroupsOf(const ir::Value* value, GroupSet& set) const;
+
+  // Cuts the links to a variance that cannot stay symbolic beside the mean. Returns whether there was one.
+  bool cutUnscaled(Flow& flow) const;
+
+ private:
+  void unite();
+  void findUses();
+  void findHeld();
+  void choose(GroupId id);
+  GroupId scaleOf(GroupId id) const;
+  GroupSet heldAcross(const ir::Function* function, const ir::Op* op) const;
+  bool isUnusedAt(GroupId id, const Group& drawn) const;
+
+  const Flow& flow_;
+  const Copy& copy_;
+  std::vector<Group> groups_;
+  std::vector<GroupId> ofSlot_;
+  std::unordered_map<const ir::Function*, GroupSet> used_;
+  std::unordered_map<const ir::Function*, GroupSet> heldAbove_;  // by callers, across the call
+  std::unordered_map<const ir::Function*, std::unique_ptr<ir::Liveness>> liveness_;
+  std::unordered_set<const ir::Op*> once_;  // the root's operations outside its loops
+};
+
+}  // namespace shoal::passes::conjugate

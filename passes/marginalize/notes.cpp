@@ -1,0 +1,112 @@
+#include "passes/marginalize/notes.h"
+
+#include "support/format.h"
+
+namespace shoal::passes::conjugate {
+
+using namespace ir;
+
+namespace {
+
+constexpr size_t kMaxSearched = 256;  // slots for each draw, which keeps the notes linear
+
+std::string describe(const Flow& flow, const Op& op) {
+  const auto what = [&]() -> std::string {
+    if (const Site* site = flow.siteAt(op)) return format("a parameter of {}", builtBy(*site->make));
+    switch (op.code) {
+      case Code::Mul: return "a product";
+      case Code::Div: return "a quotient";
+      case Code::Add:
+      case Code::Sub: return "a sum";
+      case Code::Pow: return "a power";
+      case Code::Eq:
+      case Code::Ne:
+      case Code::Lt:
+      case Code::Le: return "a comparison";
+      case Code::Return: return "the result";
+      case Code::Weigh: return "a factor";
+      case Code::Length:
+      case Code::Load: return "a part of the array";
+      case Code::Sample:
+      case Code::Observe:
+      case Code::Invoke: return "a distribution that has no rule";
+      case Code::InferExact:
+      case Code::InferSmc:
+      case Code::CallOuter: return "an `infer`";
+      case Code::Call: return "a call";
+      default:
+        return op.has(kMath) || op.code == Code::Sqrt || op.code == Code::Abs || op.code == Code::Track
+                   ? format("`{}`", info(op.code).name)
+                   : "an operation";
+    }
+  };
+  return op.where ? format("{} on line {}", what(), op.where.line) : what();
+}
+
+// The nearest use at which a draw's kind goes no further. The result is named only if there is no other.
+const Op* obstacle(const Flow& flow, const Site& site) {
+  std::vector<std::pair<Slot, Kinds>> reached{{site.drawn, site.prior->kind}};
+  std::set<Slot> seen{site.drawn};
+  const Op* result = nullptr;
+  for (size_t i = 0; i < reached.size() && i < kMaxSearched; ++i) {
+    const auto [at, kind] = reached[i];
+    const Op* use = flow[at].use;
+    if (const Site* child = use ? flow.siteAt(*use) : nullptr)
+      for (const Link& link : child->links)
+        if (link.slot == at && link.pair->kind == kind && !link.cut) use = nullptr;
+    if (use && use->code != Code::Return) return use;
+    if (use) result = use;
+    for (const size_t index : flow[at].out) {
+      const Edge& edge = flow.edges()[index];
+      const Kinds next = edge.cut ? 0 : forward(edge.step, kind) & flow[edge.to].allowed;
+      if (!next && edge.step != Step::Parent)
+        return edge.step == Step::Copy && flow[edge.to].use ? flow[edge.to].use : edge.op;
+      if (next && seen.insert(edge.to).second) reached.emplace_back(edge.to, next);
+    }
+  }
+  return result;
+}
+
+std::string_view storeOf(const Group& group) {
+  switch (group.tier) {
+    case Group::Tier::Single: return "one belief";
+    case Group::Tier::Table: return "a table of beliefs";
+    case Group::Tier::Graph: break;
+  }
+  return "a graph of Gaussians";
+}
+
+std::string noteOn(const Flow& flow, const Groups& groups, const Site& site) {
+  if (site.symbolic) {
+    const Op* use = obstacle(flow, site);
+    const std::string until =
+        use && use->code != Code::Track ? "; drawn when needed by " + describe(flow, *use) : "";
+    return format("marginalised: held as {}{}", storeOf(groups[groups.of(site.drawn)]), until);
+  }
+  std::string rules;
+  for (const Link& link : site.links)
+    if (flow.parent(site, link.pair->kind))
+      rules += format("{}{}", rules.empty() ? "" : " and ", link.pair->title);
+  if (!rules.empty())
+    return format("marginalised: {}, {}",
+                  site.op->code == Code::Sample ? "drawn from the predictive" : "weighed exactly", rules);
+  if (!site.refusal.empty()) return format("not marginalised: {}", site.refusal);
+  if (!site.prior) return {};
+  const Op* use = obstacle(flow, site);
+  if (!use || use->code == Code::Return) return "not marginalised: no conjugate observation reaches it";
+  return "not marginalised: needed by " + describe(flow, *use);
+}
+
+}  // namespace
+
+void addNotes(Module& module, const Flow& flow, const Groups& groups) {
+  std::set<std::pair<int64_t, std::string>> given;
+  for (const Site& site : flow.sites()) {
+    const Location where = site.op->where;
+    std::string text = noteOn(flow, groups, site);
+    if (where && !text.empty() && given.emplace(where.packed(), text).second)
+      module.notes.push_back({where, std::move(text)});
+  }
+}
+
+}  // namespace shoal::passes::conjugate

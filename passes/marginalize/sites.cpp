@@ -1,0 +1,153 @@
+#include "passes/marginalize/sites.h"
+
+#include <algorithm>
+
+namespace shoal::passes::conjugate {
+
+using namespace ir;
+using Tier = Group::Tier;
+
+bool Sites::takes(const Site& site, size_t parameter) const {
+  return std::ranges::any_of(site.links, [&](const Link& link) {
+    return link.pair->parameter == parameter && flow_.parent(site, link.pair->kind);
+  });
+}
+
+void Sites::finish(const GroupSet& realisedAnywhere) {
+  for (const auto& [id, constant] : mayBeRealised_)
+    if (realisedAnywhere.contains(id)) constant->integer = 1;
+}
+
+Value* Sites::distribution(std::string_view name, const Values& arguments) {
+  return store_.call(name, arguments, site_->op->code == Code::Sample ? "sample" : "logpdf")[0];
+}
+
+// Draws the child, or observes it.
+Value* Sites::meet(Value* distribution, Value* observed) {
+  if (observed) {
+    code_.add(Code::Observe, {distribution, observed});
+    return observed;
+  }
+  const Type whole = site_->op->result()->type;
+  const bool byElement = groups_.gaussiansAt(*site_) != kNoGroup;
+  Value* drawn = code_.value(Code::Sample, {distribution}, byElement ? code_.module.realType() : whole);
+  drawn->def->text = site_->op->text;
+  return drawn;
+}
+
+Value* Sites::applyRule(const Pair& pair, const Form& parent, const Values& others, Value* observed,
+                        const Plain& plain) {
+  const GroupId id = groups_.of(parent.slot);
+  const Values before = store_.read(id, parent.handle);
+  Value* mayBeRealised = code_.boolean(forms_.realised.contains(id));
+  mayBeRealised_.emplace_back(id, mayBeRealised->def);
+  Value* isKnown = code_.apply(
+      Code::Or, {code_.apply(Code::And, {mayBeRealised, before.back()}), forms_.isConcrete(parent)});
+
+  const Values belief(before.begin(), before.end() - 1);
+  // What was observed, and whether the parent is realised, stay out of the choice so as to stay uniform.
+  const auto outcome = [&](const Values& after, Value* child) {
+    return observed ? after : after + Values{child};
+  };
+  Values after = code_.choose(
+      isKnown,
+      [&] { return outcome(belief, meet(plain(forms_.valueGiven(parent, belief.back())), observed)); },
+      [&] {
+        const Values arguments =
+            belief + (pair.kind & kAnyGamma ? Values{parent.coefficient} : Values{}) + others;
+        Value* child = meet(distribution(pair.rule, arguments), observed);
+        return outcome(store_.call(std::string(pair.rule) + "_update", arguments + Values{child}), child);
+      });
+  Value* child = observed ? observed : after.back();
+  after.resize(belief.size());
+  store_.write(id, parent.handle, after + Values{before.back()});
+  return child;
+}
+
+// In a group that has a scale, variances are in units of it.
+Value* Sites::forecastChild(GroupId id, const Values& forecast, Value* observed) {
+  if (groups_[id].scale == kNoGroup) return meet(distribution("_forecast", forecast), observed);
+  const Link& link = *flow_.parent(*site_, kAnyGamma);
+  const bool isVariance = link.pair->kind == kInverseGamma;
+  const Form unit{code_.real(0), link.slot, code_.apply(Code::Sqrt, {forecast[1]}), code_.integer(1)};
+  return applyRule(*link.pair, unit, {forecast[0]}, observed, [&](Value* value) {
+    return distribution(
+        "_forecast", {forecast[0], code_.apply(Code::Mul, {value, isVariance ? unit.coefficient : value})});
+  });
+}
+
+Form Sites::gaussian(GroupId id, const Form& mean, Value* sd, Value* observed) {
+  Value* noise = code_.apply(Code::Mul, {sd, sd});
+  const auto drawn = [&](Value* handle) { return forms_.variable(sd->type, site_->drawn, handle); };
+  if (groups_[id].tier == Tier::Graph) {
+    const Values arguments = forms_.parts(mean) + Values{noise};
+    if (site_->symbolic) return drawn(store_.change(id, "_graph_draw", arguments)[0]);
+    Value* child = forecastChild(id, store_.change(id, "_graph_forecast", arguments), observed);
+    store_.change(id, "_graph_update", {child});
+    return {child};
+  }
+  if (!mean.handle) return drawn(store_.add(id, {mean.value, noise}));
+  const Values belief = store_.read(id, mean.handle);
+  const Values forecast =
+      store_.call("_gaussian_forecast", belief + Values{mean.value, mean.coefficient, noise});
+  // Nothing uses the parent again, so the child takes its place.
+  if (site_->symbolic) return drawn(store_.add(id, forecast));
+  Value* child = forecastChild(id, forecast, observed);
+  Value* miss = code_.apply(Code::Sub, {child, forecast[0]});
+  store_.write(id, mean.handle,
+               store_.call("_gaussian_update", belief + Values{mean.coefficient, noise, miss, forecast[1]}));
+  return {child};
+}
+
+Value* Sites::gaussianVector(GroupId id, const Form& mean, Value* covariance, Value* observed) {
+  Module& module = code_.module;
+  Value* size = code_.length(mean.value);
+  if (observed) store_.call("_vector_check", {size, code_.length(observed)});
+  Value* root = store_.call("_vector_root", {covariance})[0];
+  const Slot elements = mean.slot == kNoSlot ? kNoSlot : mean.slot + 1;
+  const Values none{code_.emptyArray(mean.value->type, size),
+                    code_.emptyArray(module.arrayOf({module.intType()}), size)};
+  return code_.repeat(size, none, [&](Value* index, const Values& earlier) {
+    Value* row = code_.load(root, index)[0];
+    Value* sd = code_.load(row, index)[0];
+    const Values own = forms_.parts(forms_.unbox(code_.load(mean.value, index)[0], elements));
+    Value* centre = store_.change(id, "_vector_mean", own + Values{row, earlier[1]})[0];
+    const Form element = gaussian(id, forms_.variable(sd->type, kNoSlot, centre), sd,
+                                  observed ? code_.load(observed, index)[0] : nullptr);
+    Value* innovation =
+        store_.change(id, "_vector_innovation", forms_.parts(element) + Values{centre, sd})[0];
+    return Values{code_.push(earlier[0], {forms_.box(element)}), code_.push(earlier[1], {innovation})};
+  })[0];
+}
+
+Form Sites::emit(const Site& site, const std::vector<Form>& parameters, Value* observed) {
+  site_ = &site;
+  const Slot result = observed ? kNoSlot : flow_.of(site.op->result());
+  if (const GroupId id = groups_.gaussiansAt(site); id != kNoGroup) {
+    // Only a multiple of the scale is still symbolic here, and it stands in as that multiple.
+    Value* spread = forms_.settle(parameters[1], [](int) { return Forms::Fate::StandIn; }).value;
+    const Form child =
+        spread->type->isReference()
+            ? Form{gaussianVector(id, forms_.realiseOuter(parameters[0]), spread, observed), result}
+            : gaussian(id, parameters[0], spread, observed);
+    if (groups_[id].tier == Tier::Graph) store_.change(id, "_graph_tick", {});
+    return child;
+  }
+
+  Values values;
+  for (const Form& parameter : parameters) values.push_back(parameter.value);
+  if (site.symbolic)
+    return forms_.variable(site.op->result()->type, result,
+                           store_.add(groups_.of(result), values + Values{code_.boolean(false)}));
+  const Pair& pair = *flow_.parent(site, kAnyKind)->pair;
+  const Form parent = forms_.settle(parameters[pair.parameter],
+                                    [](int i) { return i == 0 ? Forms::Fate::Keep : Forms::Fate::Realise; });
+  Values others = values;
+  others.erase(others.begin() + ptrdiff_t(pair.parameter));
+  return {applyRule(pair, parent, others, observed, [&](Value* value) {
+    values[pair.parameter] = value;
+    return code_.value(Code::Make, values, site.make->result()->type, site.make->integer);
+  })};
+}
+
+}  // namespace shoal::passes::conjugate

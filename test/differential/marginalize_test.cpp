@@ -1,0 +1,79 @@
+// Compares marginalised programs with plain sampling and with exact answers. SHOAL_PROGRAMS=FIRST:COUNT
+// chooses others than the usual few.
+#include <cmath>
+
+#include "support/format.h"
+#include "test/cli/shell.h"
+#include "test/differential/conjugate.h"
+#include "test/differential/seeds.h"
+
+namespace shoal::test {
+namespace {
+
+constexpr double kErrors = 6;  // standard errors
+
+class Marginalized : public Shell, public testing::WithParamInterface<int> {
+ protected:
+  void use(const std::string& program) { write("random.ppl", program_ = program); }
+
+  std::string run(const std::string& options) const {
+    return output("SHOAL_VERIFY=1 shoal run random.ppl --seed 1 --json --method smc --threads 1 " + options);
+  }
+
+  void expectSameAsPlain() const {
+    const std::string on = run("--particles 2000 --repeat 24");
+    const std::string off = run("--particles 2000 --repeat 24 --no-pass marginalize");
+    EXPECT_NEAR(
+        numberIn(on, "log_evidence"), numberIn(off, "log_evidence"),
+        kErrors * std::hypot(numberIn(on, "log_evidence_se"), numberIn(off, "log_evidence_se")) + 1e-9);
+    for (const char* name : {"a", "b"}) {
+      const double error = numberIn(off, "sd", name) *
+                           std::sqrt(1 / numberIn(on, "ess", name) + 1 / numberIn(off, "ess", name));
+      EXPECT_NEAR(numberIn(on, "mean", name), numberIn(off, "mean", name), kErrors * error + 1e-9) << name;
+      // Twice the error of the mean bounds that of the sd, up to a kurtosis of 17.
+      EXPECT_NEAR(numberIn(on, "sd", name), numberIn(off, "sd", name), 2 * kErrors * error + 1e-9) << name;
+    }
+  }
+
+  void TearDown() override {
+    if (HasFailure()) ADD_FAILURE() << program_;
+  }
+
+ private:
+  std::string program_;
+};
+
+using Rule = Marginalized;
+using Travelling = Marginalized;
+using Linear = Marginalized;
+
+TEST_P(Rule, FiresAndAgreesWithPlainSampling) {
+  use(randomConjugate(GetParam()));
+  const std::string notes = output("shoal explain random.ppl");
+  EXPECT_PRED_FORMAT2(testing::IsSubstring, "weighed exactly", notes);
+  EXPECT_PRED_FORMAT2(testing::IsSubstring, "drawn from the predictive", notes);
+  expectSameAsPlain();
+}
+
+TEST_P(Travelling, AgreesWithPlainSampling) {
+  use(randomConjugate(kConjugatePairs + GetParam()));
+  expectSameAsPlain();
+}
+
+TEST_P(Linear, AgreesWithAKalmanFilter) {
+  constexpr int kParticles = 4000;
+  const LinearProgram program = randomLinear(GetParam());
+  use(program.source);
+  const std::string summary = run(format("--particles {}", kParticles));
+  const double error = kErrors * program.sd / std::sqrt(kParticles) + 1e-7;
+  EXPECT_NEAR(numberIn(summary, "log_evidence"), program.logEvidence, 1e-7);
+  EXPECT_NEAR(numberIn(summary, "mean", "a"), program.mean, error);
+  EXPECT_NEAR(numberIn(summary, "sd", "a"), program.sd, error);
+}
+
+INSTANTIATE_TEST_SUITE_P(Pairs, Rule, testing::Range(0, kConjugatePairs), testing::PrintToStringParamName());
+INSTANTIATE_TEST_SUITE_P(Seeds, Travelling, seeds(15), testing::PrintToStringParamName());
+INSTANTIATE_TEST_SUITE_P(Seeds, Linear, seeds(6), testing::PrintToStringParamName());
+
+}  // namespace
+}  // namespace shoal::test
