@@ -120,8 +120,9 @@ void Gang::scatterColumn(const Item& item, Reg data) {
   Reg words = toWords({spread(item.value), item.element});
   Reg address = out_.word(data, slots());
   // As with a gather, inactive lanes are sent somewhere harmless.
-  out_.tag(isa_.maskRegisters ? out_.CreateMaskedScatter(words, address, llvm::Align(8), mask())
-                              : out_.CreateMaskedScatter(words, blend(address, spilled_.words(out_, 1)), llvm::Align(8)),
+  out_.tag(isa_.maskRegisters
+               ? out_.CreateMaskedScatter(words, address, llvm::Align(8), mask())
+               : out_.CreateMaskedScatter(words, blend(address, spilled_.words(out_, 1)), llvm::Align(8)),
            Memory::Column);
 }
 

@@ -95,9 +95,12 @@ Values Builder::countTo(Value* bound, const Values& carried,
 
 void Builder::checkIndex(Value* index, Value* length) {
   const auto fail = [&](Builder& arm) {
-    arm.add(Code::Raise, {arm.string("index "), index, arm.string(" is out of range for an array of length "), length});
+    arm.add(Code::Raise,
+            {arm.string("index "), index, arm.string(" is out of range for an array of length "), length});
   };
-  when(apply(Code::Not, {apply(Code::And, {apply(Code::Le, {integer(0), index}), apply(Code::Lt, {index, length})})}), fail);
+  when(apply(Code::Not,
+             {apply(Code::And, {apply(Code::Le, {integer(0), index}), apply(Code::Lt, {index, length})})}),
+       fail);
 }
 
 void takeResults(Op* op, const Values& results) {

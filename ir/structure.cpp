@@ -17,12 +17,13 @@ class Matcher {
     };
     partners_[left] = right;
     return left->code == right->code && left->integer == right->integer && left->callee == right->callee &&
-           std::bit_cast<int64_t>(left->real) == std::bit_cast<int64_t>(right->real) && left->text == right->text &&
-           same(left->target, right->target) && std::ranges::equal(left->operands, right->operands, same) &&
-           pair(left->results, right->results) &&
+           std::bit_cast<int64_t>(left->real) == std::bit_cast<int64_t>(right->real) &&
+           left->text == right->text && same(left->target, right->target) &&
+           std::ranges::equal(left->operands, right->operands, same) && pair(left->results, right->results) &&
            std::ranges::equal(left->regions, right->regions, [&](const Region& ours, const Region& theirs) {
              return pair(ours.arguments, theirs.arguments) &&
-                    std::ranges::equal(ours.ops, theirs.ops, [&](const Op* a, const Op* b) { return match(a, b); });
+                    std::ranges::equal(ours.ops, theirs.ops,
+                                       [&](const Op* a, const Op* b) { return match(a, b); });
            });
   }
 

@@ -186,7 +186,8 @@ class Verifier {
       case Code::SetGlobal: return expect({indexed(module_.globals)}, {});
       case Code::GetVariable: return expect(Types(!operands.empty(), integer), {indexed(module_.variables)});
       case Code::TakeVariable: return expect({}, {indexed(module_.variables)});
-      case Code::SetVariable: return expect(Types{indexed(module_.variables)} + Types(!rest.empty(), integer), {});
+      case Code::SetVariable:
+        return expect(Types{indexed(module_.variables)} + Types(!rest.empty(), integer), {});
       case Code::Depth: return expect({}, {integer});
       case Code::Any: return expect({boolean}, {boolean});
       case Code::Track: return expect(Types{boolean} + rest, {});

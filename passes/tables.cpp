@@ -27,7 +27,8 @@ class VersionFinder {
       : function_(function), loop_(loop), versions_{loop->regions[0].arguments[argument]} {}
 
   Versions find() {
-    for (size_t known = 0; std::exchange(known, versions_.size()) != versions_.size();) follow(loop_->regions[0], loop_);
+    for (size_t known = 0; std::exchange(known, versions_.size()) != versions_.size();)
+      follow(loop_->regions[0], loop_);
     const bool pays = updated_ && (searched_ || scattered_);
     return pays && fits() && isLinear() ? versions_ : Versions{};
   }
@@ -47,7 +48,8 @@ class VersionFinder {
           updated_ = true;
           scattered_ |= op->code == Code::Store && isVarying(op->operands[1]);
         } else if (op->code == Code::Load) {
-          searched_ |= !op->operands[1]->def;
+          const Value* index = op->operands[1];
+          searched_ |= !definedBy(index, Code::Sub) && !definedBy(index, Code::Const);
         } else if (op->code != Code::Length) {
           escapes_ = true;
         }
@@ -58,8 +60,11 @@ class VersionFinder {
 
   bool fits() const {
     bool mixed = false;
-    forEachMove(loop_->regions[0], loop_, [&](const Value* from, const Value* to) { mixed |= has(from) != has(to); });
-    const auto carries = [&](const Op* exit) { return std::ranges::any_of(exit->operands, [&](auto* v) { return has(v); }); };
+    forEachMove(loop_->regions[0], loop_,
+                [&](const Value* from, const Value* to) { mixed |= has(from) != has(to); });
+    const auto carries = [&](const Op* exit) {
+      return std::ranges::any_of(exit->operands, [&](auto* v) { return has(v); });
+    };
     return !escapes_ && !mixed && std::ranges::none_of(escapesOf(loop_), carries) &&
            std::ranges::count_if(loop_->regions[0].arguments, [&](auto* v) { return has(v); }) == 1 &&
            std::ranges::count_if(loop_->results, [&](auto* v) { return has(v); }) <= 1;
@@ -69,7 +74,8 @@ class VersionFinder {
     const auto updates = [&](const Op* op) { return updatesArray(*op) && has(op->result()); };
     const Liveness liveness(function_.body, [&](const Value* value) { return has(value); }, updates);
     return !contains(loop_, [&](const Op* op) {
-      return updates(op) && (op->code == Code::Take || liveness.after(op).size() > liveness.after(op).count(op->result()));
+      return updates(op) &&
+             (op->code == Code::Take || liveness.after(op).size() > liveness.after(op).count(op->result()));
     });
   }
 
@@ -78,14 +84,16 @@ class VersionFinder {
   Versions versions_;
   bool escapes_ = false;
   bool updated_ = false;
-  bool searched_ = false;   // by a loop's counter
+  bool searched_ = false;   // and not only read at its ends, which a long list also is
   bool scattered_ = false;  // stored to at a random index
 };
 
 class Table {
  public:
-  Table(Module& module, Type array) : module_(module), array_(array), first_(int64_t(module.variables.size())) {
-    for (int64_t row = 0; row < kRows; ++row) std::ranges::copy(array->element, std::back_inserter(module.variables));
+  Table(Module& module, Type array)
+      : module_(module), array_(array), first_(int64_t(module.variables.size())) {
+    for (int64_t row = 0; row < kRows; ++row)
+      std::ranges::copy(array->element, std::back_inserter(module.variables));
     spilled_ = int64_t(module.variables.size());
     rest_ = spilled_ + 1;
     module.variables.insert(module.variables.end(), {module.boolType(), array});
@@ -118,9 +126,10 @@ class Table {
     array = builder.countTo(excess, {array}, [&](Builder& body, Value*, const Values& old) {
       return Values{body.value(Code::Pop, old, array_)};
     })[0];
-    builder.add(Code::Return, builder.countTo(rowsOf(builder, count), {array}, [&](Builder& body, Value* i, const Values& old) {
-      return Values{put(body, old[0], i, readRow(body, i))};
-    }));
+    builder.add(Code::Return, builder.countTo(rowsOf(builder, count), {array},
+                                              [&](Builder& body, Value* i, const Values& old) {
+                                                return Values{put(body, old[0], i, readRow(body, i))};
+                                              }));
     return outside.call(function, {length});
   }
 
@@ -150,21 +159,30 @@ class Table {
     return front;
   }
 
-  static Value* isLong(Builder& builder, Value* length) { return builder.apply(Code::Lt, {builder.integer(kRows), length}); }
-  static Value* rowsOf(Builder& builder, Value* length) { return builder.apply(Code::Min, {length, builder.integer(kRows)}); }
-  Value* lengthOf(Builder& builder, Value* array) const { return builder.value(Code::Length, {array}, module_.intType()); }
+  static Value* isLong(Builder& builder, Value* length) {
+    return builder.apply(Code::Lt, {builder.integer(kRows), length});
+  }
+  static Value* rowsOf(Builder& builder, Value* length) {
+    return builder.apply(Code::Min, {length, builder.integer(kRows)});
+  }
+  Value* lengthOf(Builder& builder, Value* array) const {
+    return builder.value(Code::Length, {array}, module_.intType());
+  }
 
   Value* offsetOf(Builder& builder, Value* row) const {
     const auto width = int64_t(array_->element.size());
     return width == 1 ? row : builder.apply(Code::WrapMul, {row, builder.integer(width)});
   }
 
-  static void open(Builder& builder, Value* variable) { builder.add(Code::Native, {variable})->text = "variable_open"; }
+  static void open(Builder& builder, Value* variable) {
+    builder.add(Code::Native, {variable})->text = "variable_open";
+  }
 
   Values readRow(Builder& builder, Value* row) const {
     Values element;
     for (const Type leaf : array_->element)
-      element.push_back(builder.value(Code::GetVariable, {offsetOf(builder, row)}, leaf, first_ + int64_t(element.size())));
+      element.push_back(
+          builder.value(Code::GetVariable, {offsetOf(builder, row)}, leaf, first_ + int64_t(element.size())));
     return element;
   }
 
@@ -198,7 +216,8 @@ class Table {
 
   // Stores the element, after lengthening the array if it stops short of the index.
   Value* put(Builder& builder, Value* array, Value* index, const Values& element) const {
-    Value* missing = builder.apply(Code::Sub, {builder.apply(Code::Add, {index, builder.integer(1)}), lengthOf(builder, array)});
+    Value* missing = builder.apply(
+        Code::Sub, {builder.apply(Code::Add, {index, builder.integer(1)}), lengthOf(builder, array)});
     const Values longer = builder.countTo(missing, {array}, [&](Builder& body, Value*, const Values& old) {
       return Values{body.value(Code::Push, prepend(old, element), array_)};
     });
@@ -215,7 +234,8 @@ class Table {
     readRest_ = helper("table.read", {module_.intType()}, array_->element);
     Builder builder(module_, readRest_->body);
     Value* rest = builder.value(Code::GetVariable, {}, array_, rest_);
-    builder.add(Code::Return, builder.add(Code::Load, {rest, readRest_->parameters()[0]}, array_->element)->results);
+    builder.add(Code::Return,
+                builder.add(Code::Load, {rest, readRest_->parameters()[0]}, array_->element)->results);
   }
 
   void makeWriteRest() {
@@ -237,7 +257,8 @@ class Table {
   Function* writeRest_ = nullptr;
 };
 
-void rewrite(Module& module, const Table& table, const Versions& versions, Region& region, Substitution& replaced) {
+void rewrite(Module& module, const Table& table, const Versions& versions, Region& region,
+             Substitution& replaced) {
   for (Op* op : std::exchange(region.ops, {})) {
     for (Region& nested : op->regions) rewrite(module, table, versions, nested, replaced);
     if (op->code < Code::Length || op->code > Code::Pop || !versions.contains(op->operands[0])) {

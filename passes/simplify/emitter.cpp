@@ -16,8 +16,7 @@ constexpr size_t kLoopsCompared = 16;
 
 // Whether a second evaluation can reuse the first.
 bool isRepeatable(const Op& op, uint32_t fixed) {
-  return !op.callee && op.code != Code::Invoke &&
-         (ownTraits(op) & ~(kMath | kRaises | kReads | fixed)) == 0;
+  return !op.callee && op.code != Code::Invoke && (ownTraits(op) & ~(kMath | kRaises | kReads | fixed)) == 0;
 }
 
 }  // namespace
@@ -69,7 +68,8 @@ Values Emitter::emit(Op* op) {
 }
 
 const Op* Emitter::earlierLoop(Op* loop) {
-  if (contains(loop, [](const Op* op) { return !isRepeatable(*op, kPure); }) || !escapesOf(loop).empty()) return nullptr;
+  if (contains(loop, [](const Op* op) { return !isRepeatable(*op, kPure); }) || !escapesOf(loop).empty())
+    return nullptr;
   for (size_t i = loops_.size() - std::min(loops_.size(), kLoopsCompared); i < loops_.size(); ++i)
     if (areAlike(*loops_[i], *loop)) return loops_[i];
   loops_.push_back(loop);

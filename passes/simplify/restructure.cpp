@@ -112,7 +112,9 @@ Values emitBlock(Emitter& out, Op* block) {
 
 // A loop that nothing leaves can still end by killing the particle.
 bool isEndless(Op* loop) {
-  const auto mayKill = [](const Op* op) { return op->has(kWeighs) || op->callee || op->code == Code::Invoke; };
+  const auto mayKill = [](const Op* op) {
+    return op->has(kWeighs) || op->callee || op->code == Code::Invoke;
+  };
   return nextOf(*loop) && exitsTo(loop).empty() && escapesOf(loop).empty() && !contains(loop, mayKill);
 }
 
