@@ -86,7 +86,7 @@ void writeExecutable(std::span<const CompiledVariant> variants, const Schema& sc
   std::vector<std::string> programs;
   std::map<std::pair<const ir::Module*, bool>, std::string> symbols;
   for (const auto& [variant, module] : variants) {
-    const bool vectorize = variant.vectorize && variant.hasPopulation();
+    const bool vectorize = variant.vectorize;
     std::string& symbol = symbols[{module, vectorize}];
     if (symbol.empty()) {
       symbol = format("model.program{}", programs.size());

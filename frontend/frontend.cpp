@@ -19,7 +19,8 @@ class Checked : public CheckedModel {
     return text;
   }
 
-  std::unique_ptr<ir::Module> lower(bool enumerates) override {
+  std::unique_ptr<ir::Module> lower(bool enumerates, bool scores) override {
+    program_.scoresDraws = scores;
     try {
       auto module = std::make_unique<ir::Module>();
       module->schema = schema_;

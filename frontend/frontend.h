@@ -16,8 +16,9 @@ class CheckedModel {
   virtual ~CheckedModel() = default;
   virtual std::string printAst() const = 0;
   // A new module each time, always with the same schema. Distributions have the method "enumerate" if
-  // `enumerates` or if the model has an exact `infer`. Its `openLibrary` works while this object lives.
-  virtual std::unique_ptr<ir::Module> lower(bool enumerates) = 0;
+  // `enumerates` or if the model has an exact `infer`. With `scores`, all that are drawn from have "logpdf",
+  // and those of parameters have bounds. Its `openLibrary` works while this object lives.
+  virtual std::unique_ptr<ir::Module> lower(bool enumerates, bool scores = false) = 0;
 };
 
 // Reads the file and its imports into `files`, which the caller needs in order to render an Error. If `files`

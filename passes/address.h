@@ -1,8 +1,10 @@
 // Gives each draw of the model an address, as a second operand of its `sample`: a 64-bit hash of its call
-// path, loop counts and site, and of the shape of its distribution. Addresses differ within a run, and agree
+// path, loop counts and site, and of the shape of what it gives. Addresses differ within a run, and agree
 // between variants that are the same up to this pass.
 //
-// Draws inside samplers and queries have none, and nor has a `Delta`, which is no choice.
+// Draws inside samplers and queries have none, and nor has a `Delta`, which is no choice. Where a value could
+// not be scored again (passes/support.h), and for an `infer` with particles, the draw that has the address is
+// the seed of their random numbers.
 #pragma once
 
 #include "ir/ir.h"

@@ -5,6 +5,7 @@
 #include <cstdlib>
 
 #include "ir/verify.h"
+#include "passes/address.h"
 #include "passes/checkpoint.h"
 #include "passes/constants.h"
 #include "passes/cps.h"
@@ -15,6 +16,8 @@
 #include "passes/lazy.h"
 #include "passes/marginalize.h"
 #include "passes/ownership.h"
+#include "passes/parameters.h"
+#include "passes/replay.h"
 #include "passes/simplify.h"
 #include "passes/specialize.h"
 #include "passes/tables.h"
@@ -42,6 +45,7 @@ void reshape(Module& module, const Variant& variant) {
 }
 
 constexpr std::array kPasses{
+    Pass{"parameters", bindParameters},
     Pass{"simplify",
          [](Module& module, const Variant& variant) {
            holdChecks(module, variant);
@@ -60,6 +64,14 @@ constexpr std::array kPasses{
     Pass{"sum",
          [](Module& module, const Variant& variant) {
            if (variant.lazy && variant.marginalize) sumRemainingDraws(module);
+         }},
+    Pass{"address",
+         [](Module& module, const Variant& variant) {
+           if (variant.hasAddresses()) addAddresses(module);
+         }},
+    Pass{"replay",
+         [](Module& module, const Variant& variant) {
+           if (variant.form == Variant::Form::Replay) lowerToReplay(module);
          }},
     Pass{"expand",
          [](Module& module, const Variant& variant) {

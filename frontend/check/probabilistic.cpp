@@ -13,7 +13,10 @@ Node* Body::draw(Syntax syntax, const std::string& name, bool isParameter) {
   Node* dist = value(syntax[0]);
   const bool valid = requireDist(dist->type, where_, "the right side of '~'");
   if (syntax.children[1] == nullptr) {
-    return valid ? op(Code::Sample, dist->type->element(), {dist}, isParameter ? 1 : 0, name) : faulty();
+    if (!valid) return faulty();
+    if (isParameter) program_.parameters.push_back({name, where_, types_.closed(dist->type->element())});
+    return op(Code::Sample, dist->type->element(), {dist},
+              isParameter ? int64_t(program_.parameters.size()) : 0, name);
   }
   Node* proposed = expect(syntax[1], valid ? dist->type : types_.faulty, "the proposal");
   if (!valid) return faulty();

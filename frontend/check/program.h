@@ -56,10 +56,12 @@ class Program {
   std::vector<Global*> inputs;
   std::vector<Global*> initialized;  // those that have an initializer, each after all that it needs
   std::vector<Track> tracks;
+  std::vector<Track> parameters;  // the `let name ~ d;` of the model block
   std::vector<Passert> passerts;
   Types states;  // of the particle variables
   bool infers = false;
   bool infersExactly = false;
+  bool scoresDraws = false;  // asked of the module being lowered
 
   const std::vector<Case>& cases(Type sum);
 

@@ -101,6 +101,8 @@ Schema describe(Program& program, const std::vector<SourceFile>& files) {
   for (const Program::Passert& passert : program.passerts) schema.passerts.push_back(passert.where);
   schema.result = describer.idOfResult();
   schema.returned = program.lastReturn != nullptr ? program.lastReturn->where : program.model->where;
+  for (const auto& [name, where, type] : program.parameters)
+    schema.parameters.push_back({name, where, describer.idOf(type)});
   return schema;
 }
 

@@ -182,8 +182,13 @@ class FunctionLowering {
       case Code::Sample:
         module_.demand(node.children[0]->type, "sample");
         // The passes may sum over the values of a discrete draw.
-        if (node.type->kind == TypeInfo::Bool || node.type->kind == TypeInfo::Int)
+        if (node.type->kind == TypeInfo::Bool || node.type->kind == TypeInfo::Int ||
+            module_.program.scoresDraws)
           module_.demand(node.children[0]->type, "logpdf");
+        if (node.integer > 0 && module_.program.scoresDraws) {
+          for (const char* bound : {"lower", "upper"})
+            module_.demand(module_.program.types.dist(module_.program.types.real), bound);
+        }
         if (module_.enumerates) module_.demand(node.children[0]->type, "enumerate");
         break;
       case Code::Observe: module_.demand(node.children[0]->type, "logpdf"); break;

@@ -59,6 +59,9 @@ using ChainMaker = std::function<std::unique_ptr<Chain>(int64_t index, Workers* 
 // Chains run side by side, unless `sharesThreads`: then they take turns, each with all the threads.
 Outcome runChains(Job& job, bool sharesThreads, const ChainMaker& make);
 
+int64_t warmupOf(const Settings& settings);
+int64_t chainsOf(const Settings& settings);  // `--repeat` multiplies them. Throws Error past the limits.
+
 // Whether sweeps of this size gain more from sharing the threads than chains do from running side by side.
 bool sweepsShareThreads(const Settings& settings, int64_t particles);
 

@@ -1,7 +1,7 @@
 // One call of `infer`, as the drivers of the methods see it.
 #pragma once
 
-#include <deque>
+#include <memory>
 #include <vector>
 
 #include "rt/methods/run.h"
@@ -10,9 +10,10 @@ namespace shoal::rt {
 
 class Job {
  public:
-  // Compiles the variants that the settings need, and computes their constants.
-  Job(Model& model, const std::vector<Word>& inputs, const Settings& settings, const Observers& observers);
+  Job(Model& model, const Settings& settings, const Observers& observers);  // compiles the variants
+  void supply(const std::vector<Word>& inputs);                             // and computes their constants
 
+  int threads() const;
   // Null if `variantsFor` lists none of that form, as with Prior when no parameter is left to move.
   Run* run(Variant::Form form);
   Progress& progress() { return observers.progress ? *observers.progress : unwatched_; }
@@ -24,11 +25,12 @@ class Job {
  private:
   Progress unwatched_;
   std::vector<Variant> variants_;
-  std::deque<Run> runs_;
+  std::vector<std::unique_ptr<Run>> runs_;
 };
 
-Outcome runPimh(Job& job);
-Outcome runPmmh(Job& job);
+Outcome runSweeps(Job& job);
+Outcome runEnumeration(Job& job);
+Outcome runMarginal(Job& job);  // pimh and pmmh
 Outcome runLmh(Job& job);
 
 }  // namespace shoal::rt

@@ -33,7 +33,7 @@ class Replay {
   ReplayResult run(const Origin& origin, const ReplayPlan& plan, Trace& trace, Row& row);
   int64_t deathSite() const { return particle_.death; }
 
-  // ---- For compiled code: `begin`, then `reusedLeaf` or `freshLeaf` for each leaf, and then `end` ----
+  // ---- For compiled code: `begin`, then `reusedLeaf` or else `freshLeaf` for each leaf, and then `end` ----
 
   enum Answer : int64_t { kFresh, kReused, kMissing };
   Answer begin(uint64_t address, bool continuous);
@@ -48,6 +48,7 @@ class Replay {
   Trace* trace_ = nullptr;
   ReplayResult result_{};
   size_t found_ = Trace::kAbsent;  // in the source: the draw under way
+  Answer answer_ = kFresh;
   size_t hint_ = 0;
   size_t leaf_ = 0;
 };

@@ -28,6 +28,7 @@ class ParameterWalk {
   double acceptance() const { return accepted_.value(); }
 
  private:
+  void chooseFirstSteps(Random& random);
   void adapt(const Iteration& iteration, double probability);
   void closeWindow();
 
@@ -38,6 +39,9 @@ class ParameterWalk {
   std::vector<double> noise_, position_;
   std::vector<double> root_;  // of the covariance: lower triangular by rows, or its diagonal if it is large
   double logScale_ = 0;
+  bool probing_ = false;  // the next step has length zero
+  int64_t probes_ = 0;
+  double cap_ = 1;  // how often such a step is accepted
   // The window of warm-up from which the next covariance comes.
   std::vector<double> mean_, squares_;
   int64_t seen_ = 0;

@@ -14,6 +14,8 @@ namespace {
 
 constexpr uint64_t kMostRepeats = 1'000'000;
 constexpr uint64_t kMostThreads = 1024;
+constexpr uint64_t kMostIterations = 1'000'000'000;
+constexpr uint64_t kMostChains = 1024;
 
 // In digits, or as people abbreviate it: 100_000 or 1e5.
 uint64_t wholeNumber(const std::string& value, uint64_t least, uint64_t most) {
@@ -59,6 +61,28 @@ std::string fileName(const std::string& value) {
   return value;
 }
 
+void addAssignments(Parser& parser, const std::string& name, const std::string& help,
+                    std::vector<std::string>& all) {
+  const auto add = [&all](const std::string& assignment) {
+    if (assignment.find('=') == std::string::npos) {
+      throw UsageError(format("expected NAME=JSON, not {}", data::quoted(assignment)));
+    }
+    all.push_back(assignment);
+  };
+  parser.option(name, "NAME=JSON", help + ". Repeatable", add, Occurs::Repeated);
+}
+
+void addChainOptions(Parser& parser, Settings& settings) {
+  addCount(parser, "--samples", "Iterations that each chain keeps (default: 1000)", kMostIterations,
+           settings.samples);
+  parser.option(
+      "--warmup", "N", "Iterations that each chain discards first (default: a quarter of those)",
+      [&settings](const std::string& value) { settings.warmup = wholeNumber(value, 0, kMostIterations); });
+  addCount(parser, "--chains", "Chains, each from its own start (default: 4)", kMostChains, settings.chains);
+  parser.flag("--anneal", "Bring in the observations gradually during warm-up (lmh and pimh)",
+              settings.anneals);
+}
+
 void addOutputOptions(Parser& parser, OutputOptions& output) {
   const auto addDraws = [&output](const std::string& path) {
     if (!path.ends_with(".csv") && !path.ends_with(".jsonl")) {
@@ -99,17 +123,11 @@ void addDataOptions(Parser& parser, DataOptions& options) {
     }
     options.files.push_back(fileName(path));
   };
-  const auto addAssignment = [&options](const std::string& assignment) {
-    if (assignment.find('=') == std::string::npos) {
-      throw UsageError(format("expected NAME=JSON, not {}", data::quoted(assignment)));
-    }
-    options.assignments.push_back(assignment);
-  };
   parser.option("--data", "[NAME=]FILE",
                 "Read inputs from JSON, CSV, TSV or Newick; - is standard input. Repeatable", addFile,
                 Occurs::Repeated);
-  parser.option("--set", "NAME=JSON", "Give one input, overriding the files. Repeatable", addAssignment,
-                Occurs::Repeated);
+  addAssignments(parser, "--set", "Give one input, overriding the files", options.assignments);
+  addAssignments(parser, "--fix", "Hold a parameter at a value, and drop its prior", options.fixes);
   addChoice<char>(parser, "--decimal", "The decimal mark of tables that leave it unclear",
                   {{"point", '.'}, {"comma", ','}}, [&options](char mark) { options.decimal = mark; });
 }
@@ -119,6 +137,12 @@ void addCompileOptions(Parser& parser, Settings& settings) {
                     {{"auto", Method::Auto},
                      {"smc", Method::Smc},
                      {"importance", Method::Importance},
+                     {"pimh", Method::Pimh},
+                     {"pg", Method::Pg},
+                     {"pgas", Method::Pgas},
+                     {"ipmcmc", Method::Ipmcmc},
+                     {"pmmh", Method::Pmmh},
+                     {"lmh", Method::Lmh},
                      {"enumerate", Method::Enumerate}},
                     [&settings](Method method) { settings.method = method; });
   addChoice<bool Variant::*>(
@@ -130,10 +154,11 @@ void addCompileOptions(Parser& parser, Settings& settings) {
 void addRunOptions(Parser& parser, RunOptions& options) {
   addDataOptions(parser, options.data);
   addCompileOptions(parser, options.settings);
-  addCount(parser, "--particles", "Particles in a sweep (default: 10000)", kMostParticles,
-           options.settings.particles);
+  addCount(parser, "--particles", "Particles in a sweep (default: 10000, and fewer in a chain)",
+           kMostParticles, options.settings.particles);
   addCount(parser, "--repeat", "Pool this many independent sweeps (default: 1)", kMostRepeats,
            options.settings.repeat);
+  addChainOptions(parser, options.settings);
   parser.option("--seed", "N", "The same seed gives the same result (default: random)",
                 [&options](const std::string& value) {
                   options.seed = wholeNumber(value, 0, std::numeric_limits<uint64_t>::max());

@@ -3,8 +3,10 @@
 #include <chrono>
 #include <random>
 
+#include "rt/chains/driver.h"
 #include "rt/cli/guard.h"
 #include "rt/cli/options.h"
+#include "rt/cli/watch.h"
 #include "support/format.h"
 #include "support/machine.h"
 
@@ -40,6 +42,22 @@ std::string describeInputs(const Schema& schema) {
   return text;
 }
 
+void checkMethodOptions(const Settings& settings) {
+  if (settings.anneals && settings.method != Method::Lmh && settings.method != Method::Pimh)
+    throw UsageError("--anneal needs --method lmh or pimh");
+  const Settings plain;
+  if (!runsChains(settings.method) && settings.method != Method::Auto &&
+      (settings.samples != plain.samples || settings.warmup || settings.chains != plain.chains))
+    throw UsageError("--samples, --warmup and --chains need a method that runs chains, such as pgas");
+}
+
+Outcome inferWatched(Model& model, const std::vector<Word>& inputs, const Settings& settings,
+                     Observers observers) {
+  Watch watch;
+  observers.progress = &watch.progress;
+  return infer(model, inputs, settings, observers);
+}
+
 }  // namespace
 
 int run(Model& model, const RunOptions& options, std::vector<std::string> command, double compileSeconds,
@@ -50,15 +68,22 @@ int run(Model& model, const RunOptions& options, std::vector<std::string> comman
   // 32 bits, so that it is short to type and survives JSON readers that hold numbers as doubles.
   settings.seed = options.seed ? *options.seed : std::random_device()();
   if (!options.seed) command.insert(command.end(), {"--seed", std::to_string(settings.seed)});
+  checkMethodOptions(settings);
 
   const Data data = readData(model.schema(), options.data, files);
+  settings.fixed = data.fixed;
+  std::vector<std::string> fixed;
+  for (size_t index = 0; index < data.fixed.size(); ++index)
+    if (data.fixed[index]) fixed.push_back(model.schema().parameters[index].name);
   Reporter reporter(model.schema(), {.output = options.output,
                                      .inputPaths = data.paths,
                                      .command = std::move(command),
                                      .seed = settings.seed,
-                                     .oneSweep = settings.repeat == 1});
+                                     .chains = runsChains(settings.method) ? chainsOf(settings) : 1,
+                                     .oneSweep = settings.repeat == 1,
+                                     .fixed = std::move(fixed)});
   TimedModel timed(model);
-  const Outcome outcome = infer(timed, data.inputs, settings, reporter.observers());
+  const Outcome outcome = inferWatched(timed, data.inputs, settings, reporter.observers());
   return reporter.finish(outcome, compileSeconds + timed.seconds(), data.warnings);
 }
 

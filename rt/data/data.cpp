@@ -86,6 +86,17 @@ class Reader {
     }
   }
 
+  void fix(const std::string& assignment) {
+    const size_t equals = assignment.find('=');
+    const std::string name = assignment.substr(0, equals);
+    const Schema::Parameter& parameter = parameterNamed(name);
+    const Source source = add(format("--fix {}", name), assignment.substr(equals + 1));
+    data_.fixed.resize(schema_.parameters.size());
+    std::vector<Word>& leaves =
+        data_.fixed[&parameter - schema_.parameters.data()].emplace(schema_.leaves(parameter.type).size());
+    data::build(schema_, {name, parameter.where, parameter.type}, data::readJson(source), 0, leaves.data());
+  }
+
   void read(const std::string& argument) {
     const size_t equals = argument.find('=');
     struct stat ignored{};
@@ -145,6 +156,26 @@ class Reader {
   const Schema::Input* inputNamed(std::string_view name) const {
     const auto found = std::ranges::find(schema_.inputs, name, &Schema::Input::name);
     return found == schema_.inputs.end() ? nullptr : &*found;
+  }
+
+  const Schema::Parameter& parameterNamed(const std::string& name) const {
+    const Schema::Parameter* found = nullptr;
+    std::vector<std::string> names;
+    for (const Schema::Parameter& parameter : schema_.parameters) {
+      if (parameter.fixable) names.push_back(format("`{}`", parameter.name));
+      if (parameter.name != name) continue;
+      if (found != nullptr)
+        throw Error(parameter.where, format("--fix: the model draws `{}` twice", name), "rename one");
+      found = &parameter;
+    }
+    if (found != nullptr && found->fixable) return *found;
+    if (found != nullptr) {
+      throw Error(found->where, format("--fix: `{}` is not a parameter", name),
+                  "its distribution depends on a draw that is not one");
+    }
+    throw Error({}, format("--fix: the model has no parameter {}", data::quoted(name)),
+                names.empty() ? "a parameter is a `let name ~ d;` directly in the model block"
+                              : format("its parameters are {}", data::listed(names)));
   }
 
   std::string whatItTakes() const {
@@ -231,6 +262,7 @@ Data readData(const Schema& schema, const DataOptions& options, std::vector<Sour
   std::for_each(options.assignments.rbegin(), options.assignments.rend(),
                 [&](auto& each) { reader.assign(each); });
   std::for_each(options.files.rbegin(), options.files.rend(), [&](auto& each) { reader.read(each); });
+  for (const std::string& assignment : options.fixes) reader.fix(assignment);
   return reader.finish();
 }
 

@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "rt/abi.h"
+#include "rt/inference.h"
 #include "support/schema.h"
 
 namespace shoal::rt {
@@ -15,12 +15,14 @@ struct DataOptions {
   std::vector<std::string> files;        // each FILE, NAME=FILE or "-"
   std::vector<std::string> assignments;  // each NAME=JSON
   char decimal = 0;                      // '.' or ',' in tables, or 0 to judge by the file
+  std::vector<std::string> fixes;        // each NAME=JSON, for a parameter
 };
 
 struct Data {
   std::vector<Word> inputs;        // as `infer` takes them
   std::vector<std::string> paths;  // of the files that were read
   std::vector<Diagnostic> warnings;
+  FixedValues fixed;
 };
 
 // `files` starts as the schema's. Throws Error, after adding to `files` the data that it points into.

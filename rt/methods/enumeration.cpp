@@ -2,13 +2,16 @@
 #include <algorithm>
 #include <cmath>
 
+#include "rt/chains/parameters.h"
 #include "rt/methods/odometer.h"
-#include "rt/methods/run.h"
 #include "rt/population/holdings.h"
 
 namespace shoal::rt {
 
-Outcome runEnumeration(Run& run, const Schema& schema) {
+Outcome runEnumeration(Job& job) {
+  const Schema& schema = job.schema;
+  Run& run = *job.run(Variant::Form::Enumerated);
+  ParameterValues parameters(job);
   const Program& program = run.program();
   std::vector<bool> isReference = schema.leaves(schema.result);
   isReference.resize(program.results);
@@ -18,8 +21,8 @@ Outcome runEnumeration(Run& run, const Schema& schema) {
   std::vector<Word> results(program.results);
   int64_t death = 0;
   const auto start = Workers::Clock::now();
-  enumerate(program, {&run, run.key(Run::Stream::Sweeps, 0)}, program.model, nullptr, results.data(),
-            [&](const Lane& particle) {
+  enumerate(program, {.run = &run, .key = run.key(Run::Stream::Sweeps, 0), .parameters = &parameters},
+            program.model, nullptr, results.data(), [&](const Lane& particle) {
               death = std::max(death, particle.death);
               const bool alive = particle.logWeight != kDead;
               if (alive) {
@@ -32,6 +35,7 @@ Outcome runEnumeration(Run& run, const Schema& schema) {
                 if (alive && isReference[i]) holdings->hold({&word, 1});
                 if (isReference[i]) release(word.object);
               }
+              poll(&job.progress());
             });
   if (draws.weights.empty()) raiseExtinction(death);
 

@@ -1,24 +1,37 @@
-// The way in to every method: compiles the variant that it needs, computes the constants, and calls its
+// The way in to every method: compiles the variants that it needs, computes the constants, and calls its
 // driver.
 #include <algorithm>
 
+#include "rt/chains/job.h"
 #include "rt/heap/errors.h"
-#include "rt/methods/run.h"
 
 namespace shoal::rt {
 namespace {
 
 constexpr int kMostThreads = 1024;
 
-void computeConstants(Run& run, const std::vector<Word>& inputs) {
+void computeConstants(Run& run, const std::vector<Word>& inputs, bool prints) {
   const Program& program = run.program();
   std::ranges::copy(inputs, program.globals);
   LoneParticle particle(program);
-  particle.start({&run, run.key(Run::Stream::Constants, 0)});
+  particle.start({.run = &run, .key = run.key(Run::Stream::Constants, 0), .prints = prints});
   try {
     program.init(&particle, nullptr, nullptr);
   } catch (...) {
     rethrowAt(&particle);
+  }
+}
+
+Outcome drive(Job& job) {
+  switch (job.settings.method) {
+    case Method::Auto:
+    case Method::Smc:
+    case Method::Importance: return runSweeps(job);
+    case Method::Enumerate: return runEnumeration(job);
+    case Method::Pimh:
+    case Method::Pmmh: return runMarginal(job);
+    case Method::Lmh: return runLmh(job);
+    default: throw Error({}, "this method is not available");
   }
 }
 
@@ -29,18 +42,34 @@ void raiseExtinction(int64_t site) {
               "the model may be unable to produce these data; if they are only unlikely, use more particles");
 }
 
+Job::Job(Model& model, const Settings& settings, const Observers& observers)
+    : schema(model.schema()),
+      settings(settings),
+      observers(observers),
+      variants_(variantsFor(schema, settings)) {
+  for (const Variant& variant : variants_)
+    runs_.push_back(std::make_unique<Run>(model.program(variant), settings.seed, threads()));
+}
+
+void Job::supply(const std::vector<Word>& inputs) {
+  for (const auto& run : runs_) computeConstants(*run, inputs, run == runs_.front());
+}
+
+int Job::threads() const { return std::clamp(settings.threads, 1, kMostThreads); }
+
+Run* Job::run(Variant::Form form) {
+  const auto found = std::ranges::find(variants_, form, &Variant::form);
+  return found == variants_.end() ? nullptr : runs_[found - variants_.begin()].get();
+}
+
 Outcome infer(Model& model, const std::vector<Word>& inputs, const Settings& settings,
               const Observers& observers) {
-  const bool enumerates = settings.method == Method::Enumerate;
-  Variant variant = settings.passes;
-  variant.form = enumerates ? Variant::Form::Enumerated : Variant::Form::Population;
-  Run run(model.program(variant), settings.seed, std::clamp(settings.threads, 1, kMostThreads));
+  Job job(model, settings, observers);
   Outcome outcome;
   try {
-    runOnLargeStack(run.threads(), [&] {
-      computeConstants(run, inputs);
-      outcome = enumerates ? runEnumeration(run, model.schema())
-                           : runSweeps(run, model.schema(), settings, observers);
+    runOnLargeStack(job.threads(), [&] {
+      job.supply(inputs);
+      outcome = drive(job);
     });
   } catch (...) {
     rethrowAt(nullptr);

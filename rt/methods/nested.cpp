@@ -69,12 +69,13 @@ void ask(Lane* lane, const Question& question, bool reusable,
     shoal_stack_exhausted(lane, query.site);
   if (query.site != 0) lane->site = query.site;
   Run& run = *particleOf(lane).run;
+  const std::optional<uint64_t> seed = std::exchange(run.nesting().nextKey, {});
   Answer answer =
       reusable && !(query.flags & kCallsOuter)
           ? run.nesting().answers.answer(
                 question,
                 [&](uint64_t hash) { return solve(lane, question, run.key(Run::Stream::Queries, hash)); })
-          : solve(lane, question, drawKey(lane));
+          : solve(lane, question, seed ? *seed : drawKey(lane));
   results[0].object = answer.values.take();
   results[1].object = answer.logWeights.take();
   results[2].real = answer.logEvidence;

@@ -16,6 +16,7 @@ class Run {
   struct alignas(kCacheLine) Nesting {
     AnswerCache answers;
     std::vector<std::unique_ptr<Population>> idlePopulations;
+    std::optional<uint64_t> nextKey;  // for the next query with particles, where a chain keeps its seed
   };
 
   // The keys under the seed.
@@ -35,9 +36,8 @@ class Run {
   std::vector<Nesting> nesting_;
 };
 
-// The drivers of the methods. The program's constants have been computed.
-Outcome runSweeps(Run& run, const Schema& schema, const Settings& settings, const Observers& observers);
-Outcome runEnumeration(Run& run, const Schema& schema);
+// Up to this size, threads take whole sweeps. Above it they share one population, which needs less memory.
+constexpr int64_t kSmallSweep = 50'000;
 
 [[noreturn]] void raiseExtinction(int64_t site);
 

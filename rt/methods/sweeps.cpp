@@ -1,16 +1,14 @@
 // The methods `smc` and `importance`: independent sweeps of a population, and their pooled evidence.
-#include <cmath>
 #include <mutex>
 
-#include "rt/methods/run.h"
+#include "rt/chains/parameters.h"
+#include "rt/methods/evidence.h"
 #include "support/format.h"
 
 namespace shoal::rt {
 namespace {
 
 constexpr int64_t kDefaultParticles = 10'000;
-// Up to this size, threads take whole sweeps. Above it they share one population, which needs less memory.
-constexpr int64_t kSmallSweep = 50'000;
 constexpr int64_t kMostSweeps = 100'000'000;
 
 // Calls the observers one at a time, and keeps the time that they take.
@@ -43,21 +41,6 @@ class Audience {
   Workers::Clock::duration spent_{0};
 };
 
-// The mean of the sweeps' evidences is unbiased, a dead sweep counting as zero. The standard error of its
-// logarithm is by the delta method.
-void poolEvidence(Outcome& outcome, int64_t sweeps) {
-  std::vector<double> logs;
-  logs.reserve(outcome.sweeps.size());
-  for (const Draws& draws : outcome.sweeps) logs.push_back(draws.logEvidence);
-  const auto count = double(sweeps);
-  const double logMean = logSumExp(logs) - std::log(count);
-  outcome.logEvidence = logMean;
-  if (sweeps == 1) return;
-  double squares = count - double(logs.size());
-  for (const double log : logs) squares += std::pow(std::expm1(log - logMean), 2);
-  outcome.logEvidenceError = std::sqrt(squares / (count - 1) / count);
-}
-
 void checkRange(const char* option, int64_t value, int64_t most) {
   if (value < 1 || value > most)
     throw Error({}, format("{} must be from 1 to {}, not {}", option, most, value));
@@ -65,7 +48,9 @@ void checkRange(const char* option, int64_t value, int64_t most) {
 
 }  // namespace
 
-Outcome runSweeps(Run& run, const Schema& schema, const Settings& settings, const Observers& observers) {
+Outcome runSweeps(Job& job) {
+  const Settings& settings = job.settings;
+  Run& run = *job.run(Variant::Form::Population);
   const Program& program = run.program();
   const int64_t particles = settings.particles.value_or(kDefaultParticles);
   checkRange("--particles", particles, kMostParticles);
@@ -78,36 +63,55 @@ Outcome runSweeps(Run& run, const Schema& schema, const Settings& settings, cons
   Workers workers(run.threads());
   const bool sideBySide = settings.repeat >= workers.threads() && particles <= kSmallSweep;
   std::vector<std::unique_ptr<Population>> populations(workers.threads());
-  Audience audience(observers);
+  Audience audience(job.observers);
+  ParameterValues parameters(job);
+  Progress& progress = job.progress();
+  if (settings.repeat > 1) progress.total = settings.repeat;
   int64_t death = 0;
+  std::atomic<int64_t> finished;
   const auto sweep = [&](size_t index) {
+    poll(&progress);
     // A thread's population is dropped if its sweep throws.
     std::unique_ptr<Population> population = std::move(populations[Workers::currentThread()]);
     if (!population)
       population = std::make_unique<Population>(program, particles, sideBySide ? nullptr : &workers);
-    SweepPlan plan{.origin = {.run = &run, .key = run.key(Run::Stream::Sweeps, index), .prints = index == 0},
+    SweepPlan plan{.origin = {.run = &run,
+                              .key = run.key(Run::Stream::Sweeps, index),
+                              .prints = index == 0,
+                              .parameters = &parameters},
                    .resamples = outcome.method == Method::Smc,
-                   .keepsGenealogy = program.results > 0 || !schema.tracks.empty()};
+                   .keepsGenealogy = program.results > 0 || !job.schema.tracks.empty(),
+                   .progress = &progress};
     audience.attend(plan, int64_t(index));
     population->sweep(plan, program.model, nullptr, program.results, [&](std::span<Object* const> results) {
       outcome.sweeps[index] = population->draws(results);
     });
     if (index + 1 == outcome.sweeps.size()) death = population->deathSite();
     populations[Workers::currentThread()] = std::move(population);
+    ++finished;
+    ++progress.done;
   };
 
   const auto start = Workers::Clock::now();
-  if (sideBySide) {
-    Workers::Pace slow{std::chrono::seconds(1)};
-    workers.forEach(settings.repeat, slow, sweep);
-  } else {
-    for (int64_t index = 0; index < settings.repeat; ++index) sweep(index);
+  try {
+    if (sideBySide) {
+      Workers::Pace slow{std::chrono::seconds(1)};
+      workers.forEach(settings.repeat, slow, sweep);
+    } else {
+      for (int64_t index = 0; index < settings.repeat; ++index) sweep(index);
+    }
+  } catch (const Interrupted&) {
+    outcome.partial = true;
   }
   outcome.seconds = std::chrono::duration<double>(Workers::Clock::now() - start - audience.spent()).count();
 
   std::erase_if(outcome.sweeps, [](const Draws& draws) { return draws.weights.empty(); });
+  if (outcome.sweeps.empty() && outcome.partial) throw Interrupted();
   if (outcome.sweeps.empty()) raiseExtinction(death);
-  poolEvidence(outcome, settings.repeat);
+  PooledEvidence pooled;
+  for (const Draws& draws : outcome.sweeps) pooled.add(draws.logEvidence);
+  for (auto dead = int64_t(outcome.sweeps.size()); dead < finished; ++dead) pooled.add(kDead);
+  pooled.report(outcome);
   return outcome;
 }
 

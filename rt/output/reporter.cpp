@@ -65,7 +65,7 @@ struct Reporter::State {
   std::FILE* out;
   Layouts layouts{schema};
   std::optional<Tracks> tracks;
-  Trace trace;
+  StepTrace trace;
 
   void checkPaths(int64_t chains) const {
     std::vector<std::string> outputs;
@@ -139,6 +139,12 @@ int Reporter::finish(const Outcome& outcome, double compileSeconds, const std::v
     std::ranges::move(state.tracks->finish(), std::back_inserter(variables));
   }
   for (Variable& variable : variables) {
+    // A fixed parameter may be held by each particle, but its one value is no collapse.
+    const std::string root = variable.name.substr(0, variable.name.find_first_of("[."));
+    if (variable.sd == 0 && std::ranges::count(state.run.fixed, root) != 0) {
+      variable.exact = true;
+      variable.collapsed = false;
+    }
     // A model that draws nothing runs as one particle, which stands for all that were asked for.
     if (variable.exact) variable.ess = std::max(variable.ess, double(outcome.particles));
   }
@@ -148,10 +154,17 @@ int Reporter::finish(const Outcome& outcome, double compileSeconds, const std::v
   for (const Diagnostic& warning : warnOfUnreliable(results.series)) {
     results.warnings.push_back(asWarning(schema, warning));
   }
-  if (outcome.method == Method::Enumerate && !schema.tracks.empty()) {
+  for (const Diagnostic& warning : outcome.warnings) results.warnings.push_back(asWarning(schema, warning));
+  // Both describe a filter on its way through the data.
+  const bool filters = outcome.method != Method::Enumerate && !outcome.chains;
+  if (!filters && !schema.tracks.empty()) {
     results.warnings.push_back(asWarning(
-        schema, {schema.tracks.front().where, "enumerate does not summarise tracks", "use --method smc"}));
+        schema, {schema.tracks.front().where, format("{} does not summarise tracks", nameOf(outcome.method)),
+                 "use --method smc, or return the values"}));
   }
+  if (!filters && !state.run.output.trace.empty())
+    results.warnings.push_back(
+        format("{} has no checkpoints to trace; use --method smc", nameOf(outcome.method)));
   if (std::ranges::any_of(state.run.output.draws, isCsv) && csvLeavesOut(schema, schema.result)) {
     results.warnings.push_back(asWarning(
         schema,

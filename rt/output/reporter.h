@@ -26,8 +26,9 @@ struct RunDescription {
   std::vector<std::string> inputPaths;  // files that the run reads; the schema's source files are added
   std::vector<std::string> command;     // the words that repeat the run, seed included; the program first
   uint64_t seed = 0;
-  int64_t chains = 1;     // above 1, FILE.csv stands for FILE_1.csv, FILE_2.csv, ...
-  bool oneSweep = false;  // a promise that there is no --repeat, which makes tracks cheaper to keep
+  int64_t chains = 1;              // above 1, FILE.csv stands for FILE_1.csv, FILE_2.csv, ...
+  bool oneSweep = false;           // a promise that there is no --repeat, which makes tracks cheaper to keep
+  std::vector<std::string> fixed;  // the parameters that --fix holds
 };
 
 class Reporter {

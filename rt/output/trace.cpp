@@ -24,14 +24,14 @@ void appendCell(std::string& out, double number) {
 
 }  // namespace
 
-void Trace::addStep(int64_t sweep, const Step& step) {
+void StepTrace::addStep(int64_t sweep, const Step& step) {
   std::vector<Row>& rows = sweeps_[sweep];
   if (rows.empty() || rows.back().isCheckpoint) rows.emplace_back();
   rows.back().step = step;
   rows.back().isCheckpoint = true;
 }
 
-void Trace::addVisit(int64_t sweep, size_t track, Location where, std::span<const Variable> variables) {
+void StepTrace::addVisit(int64_t sweep, size_t track, Location where, std::span<const Variable> variables) {
   std::vector<Row>& rows = sweeps_[sweep];
   if (rows.empty() || rows.back().isCheckpoint || std::ranges::count(rows.back().tracks, track) > 0) {
     rows.push_back({{where}});
@@ -45,7 +45,7 @@ void Trace::addVisit(int64_t sweep, size_t track, Location where, std::span<cons
   }
 }
 
-std::vector<std::vector<Step>> Trace::stepsOfSweeps(int64_t first) const {
+std::vector<std::vector<Step>> StepTrace::stepsOfSweeps(int64_t first) const {
   std::vector<std::vector<Step>> all;
   for (const auto& [sweep, rows] : sweeps_) {
     if (sweep >= first) break;
@@ -57,7 +57,7 @@ std::vector<std::vector<Step>> Trace::stepsOfSweeps(int64_t first) const {
   return all;
 }
 
-void Trace::writeCsv(StagedFile& file, const Schema& schema) const {
+void StepTrace::writeCsv(StagedFile& file, const Schema& schema) const {
   // Columns go by first appearance in the sweeps' own order, since `names_` is numbered as threads arrived.
   std::vector<size_t> columnOf(names_.size(), SIZE_MAX);
   size_t columns = 0;

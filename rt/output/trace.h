@@ -13,7 +13,7 @@
 
 namespace shoal::rt {
 
-class Trace {
+class StepTrace {
  public:
   void addStep(int64_t sweep, const Step& step);
   void addVisit(int64_t sweep, size_t track, Location where, std::span<const Variable> variables);

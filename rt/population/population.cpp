@@ -159,6 +159,7 @@ void Population::report(int64_t site, bool resampled) {
 }
 
 void Population::checkpoint(int64_t site) {
+  poll(plan_->progress);
   if (!std::exchange(checkpointIsDue_, false)) {
     if (host_.logWeight != reportedHostWeight_ && !dead()) report(site, false);
     return;

@@ -10,6 +10,7 @@
 
 #include "rt/inference.h"
 #include "rt/population/columns.h"
+#include "rt/population/interrupt.h"
 #include "rt/population/particle.h"
 #include "rt/population/queue.h"
 #include "rt/population/weights.h"
@@ -25,6 +26,7 @@ struct SweepPlan {
   bool keepsGenealogy = false;  // for Draws::splits
   std::function<void(const Step&)> step;
   std::function<void(size_t track, const Draws&)> track;
+  Progress* progress = nullptr;  // polled at each checkpoint
 };
 
 class Population {

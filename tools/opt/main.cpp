@@ -1,5 +1,5 @@
-// shoal-opt [--enumerate] PASS... < FILE: reads IR, runs those passes, verifies after each, and prints the
-// result.
+// shoal-opt [--enumerate|--replay|--prior|--bind|--fix] PASS... < FILE: reads IR, runs those passes, verifies
+// after each, and prints the result.
 #include <iostream>
 #include <iterator>
 #include <span>
@@ -18,6 +18,14 @@ int main(int argc, char** argv) {
     for (const std::string_view word : std::span(argv + 1, argv + argc)) {
       if (word == "--enumerate") {
         variant.form = shoal::Variant::Form::Enumerated;
+      } else if (word == "--replay") {
+        variant.form = shoal::Variant::Form::Replay;
+      } else if (word == "--prior") {
+        variant.form = shoal::Variant::Form::Prior;
+      } else if (word == "--bind") {
+        variant.binds = true;
+      } else if (word == "--fix") {
+        variant.fixes = true;
       } else if (!shoal::passes::runPass(*module, variant, word)) {
         throw shoal::Error({}, "there is no pass called " + std::string(word));
       }

@@ -1,6 +1,8 @@
 #include "tools/shoal/commands.h"
 
+#include <algorithm>
 #include <cstdio>
+#include <set>
 
 #include "ir/text.h"
 #include "passes/explain.h"
@@ -14,18 +16,42 @@
 namespace shoal::tool {
 namespace {
 
-// The variant that the call's method would ask for.
-Variant variantOf(const Call& call) {
-  Variant variant = call.run.settings.passes;
-  if (call.run.settings.method == rt::Method::Enumerate) variant.form = Variant::Form::Enumerated;
-  return variant;
+// The main variant that the call's method would ask for.
+Variant variantOf(const Call& call, const Schema& schema) {
+  rt::Settings settings = call.run.settings;
+  // Only chains have addresses.
+  if (settings.method == rt::Method::Auto && (call.stage == "address" || call.stage == "replay"))
+    settings.method = rt::Method::Lmh;
+  return rt::variantsFor(schema, settings).front();
 }
 
-std::vector<Variant> allVariants() {
-  std::vector<Variant> all;
-  for (const Variant::Form form : {Variant::Form::Population, Variant::Form::Enumerated}) {
-    for (unsigned off = 0; off < 8; ++off)
-      all.push_back({form, (off & 1) == 0, (off & 2) == 0, (off & 4) == 0});
+// One choice of parameters to fix for each way in which that can bear on a variant.
+std::vector<rt::FixedValues> waysToFix(const Schema& schema) {
+  const auto& parameters = schema.parameters;
+  const auto firstMoved = std::ranges::find(parameters, true, &Schema::Parameter::moved);
+  std::vector<rt::FixedValues> ways;
+  for (unsigned way = 0; way < 8; ++way) {
+    rt::FixedValues& fixed = ways.emplace_back(parameters.size());
+    for (auto each = parameters.begin(); each != parameters.end(); ++each) {
+      const unsigned group = each == firstMoved ? 1 : each->moved ? 2 : 4;
+      if (each->fixable && (way & group) != 0) fixed[each - parameters.begin()].emplace();
+    }
+  }
+  return ways;
+}
+
+std::set<Variant> allVariants(const Schema& schema) {
+  std::set<Variant> all;
+  for (const rt::FixedValues& fixed : waysToFix(schema)) {
+    for (unsigned method = 0; method <= unsigned(rt::Method::Ipmcmc); ++method) {
+      for (unsigned off = 0; off < 8; ++off) {
+        const Variant passes{
+            .lazy = (off & 1) == 0, .marginalize = (off & 2) == 0, .vectorize = (off & 4) == 0};
+        for (const Variant& variant :
+             rt::variantsFor(schema, {.method = rt::Method(method), .passes = passes, .fixed = fixed}))
+          all.insert(variant);
+      }
+    }
   }
   return all;
 }
@@ -45,7 +71,7 @@ int build(const Call& call, Compiler& compiler, std::vector<SourceFile>& files) 
   std::map<std::string, std::unique_ptr<ir::Module>> modules;  // by their text
   std::vector<codegen::CompiledVariant> variants;
   std::optional<Variant::Form> failed;
-  for (const Variant& variant : allVariants()) {
+  for (const Variant& variant : allVariants(compiler.schema())) {
     if (variant.form == failed) continue;
     try {
       std::unique_ptr<ir::Module> module = compiler.optimised(variant);
@@ -75,7 +101,7 @@ std::vector<std::string_view> stageNames() {
 }
 
 int emit(const Call& call, Compiler& compiler, std::vector<SourceFile>& /*files*/) {
-  const Variant variant = variantOf(call);
+  const Variant variant = variantOf(call, compiler.schema());
   std::string text;
   if (call.stage == "ast") {
     text = compiler.ast();
@@ -93,7 +119,7 @@ int emit(const Call& call, Compiler& compiler, std::vector<SourceFile>& /*files*
 }
 
 int explain(const Call& call, Compiler& compiler, std::vector<SourceFile>& files) {
-  const Variant variant = variantOf(call);
+  const Variant variant = variantOf(call, compiler.schema());
   const std::unique_ptr<ir::Module> source = compiler.lowered(variant);
   const std::unique_ptr<ir::Module> compiled = compiler.optimised(variant);
   std::string text;
@@ -104,12 +130,12 @@ int explain(const Call& call, Compiler& compiler, std::vector<SourceFile>& files
 
 int check(const Call& call, Compiler& compiler, std::vector<SourceFile>& files) {
   const rt::DataOptions& data = call.run.data;
-  const bool withData = !data.files.empty() || !data.assignments.empty();
+  const bool withData = !data.files.empty() || !data.assignments.empty() || !data.fixes.empty();
   if (withData) {
     for (const Diagnostic& warning : rt::readData(compiler.schema(), data, files).warnings)
       rt::warn(warning, files);
   }
-  compiler.optimised(variantOf(call));
+  compiler.optimised(variantOf(call, compiler.schema()));
   std::printf("%s: no errors in the model%s\n", call.model.c_str(), withData ? " or its data" : "");
   return 0;
 }

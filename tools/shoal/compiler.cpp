@@ -6,6 +6,7 @@
 #include <cstdlib>
 #include <new>
 
+#include "passes/parameters.h"
 #include "passes/pipeline.h"
 
 namespace shoal::tool {
@@ -37,6 +38,7 @@ Compiler::Compiler(const std::string& path, std::vector<SourceFile>& files) {
   onBigStack([&] {
     checked_ = frontend::check(path, files);
     first_ = checked_->lower(false);
+    passes::classifyParameters(*first_);
   });
   schema_ = first_->schema;
 }
@@ -49,9 +51,10 @@ std::string Compiler::ast() const {
 
 std::unique_ptr<ir::Module> Compiler::lowered(const Variant& variant) {
   const bool enumerates = variant.form == Variant::Form::Enumerated;
-  if (first_ && !enumerates) return std::move(first_);
+  const bool scores = variant.hasAddresses() || variant.form == Variant::Form::Prior;
+  if (first_ && !enumerates && !scores) return std::move(first_);
   std::unique_ptr<ir::Module> module;
-  onBigStack([&] { module = checked_->lower(enumerates); });
+  onBigStack([&] { module = checked_->lower(enumerates, scores); });
   return module;
 }
 

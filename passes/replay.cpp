@@ -1,0 +1,56 @@
+#include "passes/replay.h"
+
+#include <utility>
+
+#include "passes/address.h"
+#include "passes/natives.h"
+#include "passes/support.h"
+
+namespace shoal::passes {
+
+using namespace ir;
+
+namespace {
+
+void lowerDraw(Builder code, const Op& draw) {
+  Value* distribution = draw.operands[0];
+  Value* continuous = code.integer(isContinuousReal(distribution) ? 1 : 0);
+  Op* choice =
+      code.branch(readLeaf(code, "replay_begin", {draw.operands[1], continuous}, code.module.boolType()), {});
+
+  Builder reuses = code.inside(choice, 0);
+  Values leaves;
+  for (const Value* result : draw.results)
+    leaves.push_back(readLeaf(reuses, "replay_reuse", {}, result->type));
+  reuses.exit(choice, leaves);
+
+  Builder makes = code.inside(choice, 1);
+  leaves = makes.add(Code::Sample, {distribution}, typesOf(draw.results))->results;
+  for (Value* leaf : leaves) callNative(makes, leafNative("replay_note", leaf->type), {asWord(makes, leaf)});
+  makes.exit(choice, leaves);
+  takeResults(choice, draw.results);
+
+  leaves = draw.results;
+  leaves.insert(leaves.begin(), distribution);
+  Value* density = invokeReal(code, "logpdf", leaves);
+  code.add(Code::Weigh, callNative(code, "replay_end", {density}, {density->type})->results)->integer = 1;
+}
+
+void lower(Module& module, Region& region) {
+  for (Op* op : std::exchange(region.ops, {})) {
+    for (Region& nested : op->regions) lower(module, nested);
+    if (isAddressed(*op)) {
+      lowerDraw({module, region, op->where}, *op);
+    } else if (op->code != Code::Track) {
+      region.ops.push_back(op);
+    }
+  }
+}
+
+}  // namespace
+
+void lowerToReplay(Module& module) {
+  for (Function* function : module.functions) lower(module, function->body);
+}
+
+}  // namespace shoal::passes

@@ -1,0 +1,10 @@
+// Lowers each draw that has an address to calls of rt/chains/replay.h: it is reused or made, and then scored.
+#pragma once
+
+#include "ir/ir.h"
+
+namespace shoal::passes {
+
+void lowerToReplay(ir::Module& module);
+
+}  // namespace shoal::passes

@@ -1,0 +1,98 @@
+#include "rt/chains/replay.h"
+
+#include <cmath>
+
+#include "rt/heap/errors.h"
+#include "rt/heap/memory.h"
+
+namespace shoal::rt {
+namespace {
+
+constexpr size_t kBytesOfDraw = 256;  // generously: a chain holds two traces, and vectors grow by doubling
+
+Replay& replayOf(Lane* lane) { return *particleOf(lane).replay; }
+
+}  // namespace
+
+ReplayResult Replay::run(const Origin& origin, const ReplayPlan& plan, Trace& trace, Row& row) {
+  trace.clear();
+  plan_ = &plan;
+  trace_ = &trace;
+  result_ = {};
+  hint_ = 0;
+  particle_.start(origin);
+  particle_.replay = this;
+  try {
+    program_.model(&particle_, nullptr, row.refill());
+  } catch (...) {
+    rethrowAt(&particle_);
+  }
+  particle_.clearVariables();
+  result_.logWeight = particle_.logWeight;
+  return result_;
+}
+
+Replay::Answer Replay::begin(uint64_t address, bool continuous) {
+  constexpr size_t kCheckedEvery = 1 << 16;
+  if (trace_->size() % kCheckedEvery == kCheckedEvery - 1 && trace_->size() * kBytesOfDraw > memoryLimit())
+    raiseOutOfMemory();
+  trace_->add(address);
+  trace_->last().continuous = continuous;
+  leaf_ = 0;
+  found_ = plan_->source ? plan_->source->find(address, hint_) : Trace::kAbsent;
+  if (found_ == Trace::kAbsent) return answer_ = plan_->drawsMissing ? kFresh : kMissing;
+  hint_ = found_ + 1;
+  return answer_ = found_ >= plan_->redrawFrom && found_ < plan_->redrawTo ? kFresh : kReused;
+}
+
+Word Replay::reusedLeaf(bool isReference) {
+  const Word word =
+      found_ == plan_->replaced ? Word{.real = plan_->replacement} : plan_->source->leavesOf(found_)[leaf_++];
+  trace_->addLeaf(word, isReference);
+  if (isReference) retain(word.object);
+  return word;
+}
+
+bool Replay::end(double logDensity) {
+  trace_->last().logDensity = logDensity;
+  if (answer_ == kMissing) return false;
+  // A sampler may round to where the density is zero or has a pole. Such a value counts while nothing
+  // changes.
+  const bool usual = std::isfinite(logDensity);
+  if (answer_ == kFresh) {
+    if (usual) result_.freshDensity += logDensity;
+    return true;
+  }
+  ++result_.reused;
+  const double former = (*plan_->source)[found_].logDensity;
+  if (!usual) return found_ != plan_->replaced && logDensity == former;
+  result_.reusedDensity += logDensity;
+  result_.formerDensity += former;
+  return true;
+}
+
+// NOLINTBEGIN(readability-identifier-naming)
+extern "C" {
+
+// What passes/replay.cpp calls.
+int64_t shoal_replay_begin_int(Lane* lane, int64_t address, int64_t continuous) {
+  return replayOf(lane).begin(uint64_t(address), continuous != 0) == Replay::kReused ? 1 : 0;
+}
+int64_t shoal_replay_reuse_int(Lane* lane) { return replayOf(lane).reusedLeaf(false).integer; }
+double shoal_replay_reuse_real(Lane* lane) { return replayOf(lane).reusedLeaf(false).real; }
+Object* shoal_replay_reuse_object(Lane* lane) { return replayOf(lane).reusedLeaf(true).object; }
+void shoal_replay_note_int(Lane* lane, int64_t leaf) { replayOf(lane).freshLeaf({.integer = leaf}, false); }
+void shoal_replay_note_real(Lane* lane, double leaf) { replayOf(lane).freshLeaf({.real = leaf}, false); }
+void shoal_replay_note_object(Lane* lane, Object* leaf) { replayOf(lane).freshLeaf({.object = leaf}, true); }
+double shoal_replay_end(Lane* lane, double logDensity) { return replayOf(lane).end(logDensity) ? 0 : kDead; }
+
+// What passes/address.cpp calls.
+int64_t shoal_hash_value(Lane* /*lane*/, const Object* value) { return int64_t(hashValue(value)); }
+int64_t shoal_swap_stream(Lane* lane, int64_t state) {
+  return int64_t(std::exchange(lane->random, uint64_t(state)));
+}
+void shoal_seed_query(Lane* lane, int64_t seed) { particleOf(lane).run->nesting().nextKey = uint64_t(seed); }
+}
+// NOLINTEND(readability-identifier-naming)
+
+}  // namespace shoal::rt

@@ -1,0 +1,41 @@
+#include "rt/chains/trace.h"
+
+#include <bit>
+
+namespace shoal::rt {
+
+void Trace::clear() {
+  draws_.clear();
+  leaves_.clear();
+  references_.clear();
+  table_.clear();
+  indexed_ = 0;
+}
+
+void Trace::addLeaf(Word word, bool isReference) {
+  leaves_.push_back(word);
+  if (isReference) references_.push_back(Handle::share(word.object));
+}
+
+std::span<const Word> Trace::leavesOf(size_t index) const {
+  const size_t end = index + 1 < size() ? draws_[index + 1].firstLeaf : leaves_.size();
+  return {leaves_.data() + draws_[index].firstLeaf, leaves_.data() + end};
+}
+
+size_t Trace::search(uint64_t address) const {
+  const auto placeOf = [&](uint64_t wanted) -> uint32_t& {
+    for (uint64_t at = mix(wanted);; ++at) {
+      uint32_t& place = table_[at & (table_.size() - 1)];
+      if (place == 0 || draws_[place - 1].address == wanted) return place;
+    }
+  };
+  if (table_.size() <= 2 * size()) {
+    table_.assign(std::bit_ceil(2 * size() + 1), 0);
+    indexed_ = 0;
+  }
+  for (; indexed_ < size(); ++indexed_) placeOf(draws_[indexed_].address) = uint32_t(indexed_ + 1);
+  const uint32_t place = placeOf(address);
+  return place == 0 ? kAbsent : place - 1;
+}
+
+}  // namespace shoal::rt

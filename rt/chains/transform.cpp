@@ -1,0 +1,142 @@
+#include "rt/chains/transform.h"
+
+#include <algorithm>
+#include <cmath>
+
+namespace shoal::rt {
+namespace {
+
+constexpr double kFarthest = 700;  // of a logarithm, so that a draw that rounded to a bound is finite
+
+double logOf(double x) { return std::clamp(std::log(std::max(x, 0.0)), -kFarthest, kFarthest); }
+double logLogistic(double u) { return std::min(u, 0.0) - std::log1p(std::exp(-std::abs(u))); }
+
+double next(std::span<const double>& position) {
+  const double coordinate = position.front();
+  position = position.subspan(1);
+  return coordinate;
+}
+
+const Array* rowOf(const Array* array, int64_t index) { return asArray(elementOf(array, index)->object); }
+double realOf(const Array* array, int64_t index) { return elementOf(array, index)->real; }
+
+bool isMatrix(const Array* array) {
+  return array->references > 0 && lengthOf(array) > 0 && rowOf(array, 0)->references == 0;
+}
+
+Array* arrayOf(const std::vector<Word>& words, uint32_t references) {
+  return makeArray(int64_t(words.size()), words.data(), 1, references);
+}
+
+// The logarithms of the ratios to the last element. The Jacobian is the product of all the elements.
+void unconstrainSimplex(const Array* x, std::vector<double>& position) {
+  const int64_t last = lengthOf(x) - 1;
+  for (int64_t i = 0; i < last; ++i) position.push_back(logOf(realOf(x, i)) - logOf(realOf(x, last)));
+}
+
+Array* constrainSimplex(size_t size, std::span<const double>& position, double& logJacobian) {
+  std::vector<Word> x(size);
+  double greatest = 0;
+  for (size_t i = 0; i + 1 < size; ++i) greatest = std::max(greatest, x[i].real = next(position));
+  double total = 0;
+  for (const Word& log : x) total += std::exp(log.real - greatest);
+  for (Word& element : x) {
+    const double log = element.real - greatest - std::log(total);
+    logJacobian += log;
+    element.real = std::exp(log);
+  }
+  return arrayOf(x, 0);
+}
+
+// The Cholesky factor by rows, with logarithms on its diagonal.
+void unconstrainCovariance(const Array* x, std::vector<double>& position) {
+  const auto size = size_t(lengthOf(x));
+  std::vector<double> root(size * size);
+  for (size_t i = 0; i < size; ++i) {
+    for (size_t j = 0; j <= i; ++j) {
+      double rest = realOf(rowOf(x, int64_t(i)), int64_t(j));
+      for (size_t k = 0; k < j; ++k) rest -= root[i * size + k] * root[j * size + k];
+      position.push_back(j < i ? rest / root[j * size + j] : logOf(rest) / 2);
+      root[i * size + j] = j < i ? position.back() : std::exp(position.back());
+    }
+  }
+}
+
+Array* constrainCovariance(size_t size, std::span<const double>& position, double& logJacobian) {
+  std::vector<double> root(size * size);
+  for (size_t i = 0; i < size; ++i) {
+    for (size_t j = 0; j < i; ++j) root[i * size + j] = next(position);
+    const double log = next(position);
+    root[i * size + i] = std::exp(log);
+    logJacobian += std::log(2.0) + double(size - i + 1) * log;
+  }
+  std::vector<Word> rows(size);
+  std::vector<Word> row(size);
+  for (size_t i = 0; i < size; ++i) {
+    for (size_t j = 0; j < size; ++j) {
+      row[j].real = 0;
+      for (size_t k = 0; k < size; ++k) row[j].real += root[i * size + k] * root[j * size + k];
+    }
+    rows[i].object = arrayOf(row, 0);
+  }
+  return arrayOf(rows, 1);
+}
+
+}  // namespace
+
+void Transform::unconstrain(double value, std::vector<double>& position) const {
+  if (std::isinf(lower) && std::isinf(upper)) return position.push_back(value);
+  position.push_back((std::isinf(lower) ? 0 : logOf(value - lower)) -
+                     (std::isinf(upper) ? 0 : logOf(upper - value)));
+}
+
+double Transform::constrain(std::span<const double>& position, double& logJacobian) const {
+  const double u = next(position);
+  if (std::isinf(lower) && std::isinf(upper)) return u;
+  double value = 0;
+  if (std::isinf(upper)) {
+    value = lower + std::exp(u);
+    logJacobian += u;
+  } else if (std::isinf(lower)) {
+    value = upper - std::exp(-u);
+    logJacobian -= u;
+  } else {
+    const double half = upper / 2 - lower / 2;
+    const double near = 2 * std::exp(logLogistic(-std::abs(u))) * half;
+    value = u < 0 ? lower + near : upper - near;
+    logJacobian += std::log(2.0) + std::log(half) + logLogistic(u) + logLogistic(-u);
+  }
+  // The density may have a pole at a bound.
+  return value == lower   ? std::nextafter(lower, upper)
+         : value == upper ? std::nextafter(upper, lower)
+                          : value;
+}
+
+void Transform::unconstrain(const Array* value, std::vector<double>& position) const {
+  if (constraint == Constraint::Simplex && value->references == 0) return unconstrainSimplex(value, position);
+  if (constraint == Constraint::Covariance && isMatrix(value)) return unconstrainCovariance(value, position);
+  for (int64_t i = 0; i < lengthOf(value); ++i) {
+    if (value->references > 0) {
+      unconstrain(rowOf(value, i), position);
+    } else {
+      unconstrain(realOf(value, i), position);
+    }
+  }
+}
+
+Array* Transform::constrain(const Array* like, std::span<const double>& position, double& logJacobian) const {
+  const auto size = size_t(lengthOf(like));
+  if (constraint == Constraint::Simplex && like->references == 0)
+    return constrainSimplex(size, position, logJacobian);
+  if (constraint == Constraint::Covariance && isMatrix(like))
+    return constrainCovariance(size, position, logJacobian);
+  std::vector<Word> elements(size);
+  for (size_t i = 0; i < size; ++i) {
+    elements[i] = like->references > 0
+                      ? Word{.object = constrain(rowOf(like, int64_t(i)), position, logJacobian)}
+                      : Word{.real = constrain(position, logJacobian)};
+  }
+  return arrayOf(elements, like->references);
+}
+
+}  // namespace shoal::rt

@@ -1,0 +1,122 @@
+// The method `lmh` (Wingate, Stuhlmüller and Goodman 2011). Each step changes one draw, and runs the model
+// again with all the others that it still asks for.
+#include <array>
+#include <cmath>
+#include <unordered_map>
+
+#include "rt/chains/driver.h"
+#include "rt/chains/parameters.h"
+#include "rt/chains/replay.h"
+
+namespace shoal::rt {
+namespace {
+
+// The shares of the proposals. The rest draw one value from its prior. To draw all the later ones anew as
+// well lets a chain cross between states that no single change connects.
+constexpr double kRedrawsRest = 0.05;
+constexpr double kAdds = 0.45;  // these two only for a continuous value
+constexpr double kMultiplies = 0.25;
+
+constexpr double kBestAcceptance = 0.44;
+constexpr size_t kMostAdapted = 200'000;
+
+struct StepSize {
+  double log = 0;
+  double tries = 0;
+};
+
+class SingleSiteChain : public Chain {
+ public:
+  explicit SingleSiteChain(Job& job)
+      : run_(*job.run(Variant::Form::Replay)),
+        parameters_(job),
+        replay_(run_.program()),
+        states_{State{{job.schema, run_.program()}}, State{{job.schema, run_.program()}}} {}
+
+  bool start(Random& random, bool prints) override {
+    execute(random, {}, prints);
+    std::swap(current_, proposed_);
+    return current_->logWeight != kDead;
+  }
+
+  void step(Random& random, const Iteration& iteration) override {
+    const Trace& trace = current_->trace;
+    ReplayPlan plan{.source = &trace};
+    double logRatio = 0;
+    StepSize* adapted = nullptr;
+    if (trace.size() > 0) {
+      const size_t site = random.below(trace.size());
+      const double kind = random.uniform() - kRedrawsRest;
+      if (kind >= 0 && kind < kAdds + kMultiplies && trace[site].continuous) {
+        const bool adds = kind < kAdds;
+        const double value = trace.leavesOf(site)[0].real;
+        adapted = stepSize(trace[site].address + (adds ? 0 : 1), iteration);
+        const double step = std::exp(adapted ? adapted->log : 0) * random.normal();
+        plan.replaced = site;
+        plan.replacement = adds ? value + step : value * std::exp(step);
+        logRatio = adds ? 0 : step;
+      } else {
+        plan.redrawFrom = site;
+        plan.redrawTo = kind < 0 ? trace.size() : site + 1;
+      }
+    }
+
+    // Draws that are made anew or dropped cancel against the proposal's own density.
+    const ReplayResult result = execute(random, plan, false);
+    logRatio += iteration.power * (result.logWeight - current_->logWeight) + result.reusedDensity -
+                result.formerDensity;
+    if (trace.size() != proposed_->trace.size())
+      logRatio += std::log(double(trace.size()) / double(proposed_->trace.size()));
+    const bool accepted = result.logWeight != kDead && random.accepts(logRatio);
+    if (accepted) std::swap(current_, proposed_);
+    accepted_.count(iteration, accepted ? 1 : 0);
+    if (adapted && iteration.warmsUp())
+      adapted->log += 2 * ((accepted ? 1 : 0) - kBestAcceptance) / std::sqrt(++adapted->tries);
+  }
+
+  int64_t deathSite() const override { return replay_.deathSite(); }
+  int64_t particles() const override { return 1; }
+  const Row& row() const override { return current_->row; }
+  double logDensity() const override { return current_->logWeight + current_->logPrior; }
+  void describe(Draws& draws) const override { draws.rates.emplace_back("acceptance", accepted_.value()); }
+
+ private:
+  struct State {
+    Row row;
+    Trace trace;
+    double logWeight = 0;
+    double logPrior = 0;
+  };
+
+  ReplayResult execute(Random& random, const ReplayPlan& plan, bool prints) {
+    const Origin origin{.run = &run_, .key = random.bits(), .prints = prints, .parameters = &parameters_};
+    const ReplayResult result = replay_.run(origin, plan, proposed_->trace, proposed_->row);
+    proposed_->logWeight = result.logWeight;
+    proposed_->logPrior = result.reusedDensity + result.freshDensity;
+    return result;
+  }
+
+  // Null for a site that warm-up did not see.
+  StepSize* stepSize(uint64_t key, const Iteration& iteration) {
+    if (iteration.warmsUp() && sizes_.size() < kMostAdapted) return &sizes_[key];
+    const auto found = sizes_.find(key);
+    return found == sizes_.end() ? nullptr : &found->second;
+  }
+
+  Run& run_;
+  ParameterValues parameters_;
+  Replay replay_;
+  std::array<State, 2> states_;
+  State* current_ = states_.data();
+  State* proposed_ = &states_[1];
+  std::unordered_map<uint64_t, StepSize> sizes_;
+  Rate accepted_;
+};
+
+}  // namespace
+
+Outcome runLmh(Job& job) {
+  return runChains(job, false, [&](int64_t, Workers*) { return std::make_unique<SingleSiteChain>(job); });
+}
+
+}  // namespace shoal::rt

@@ -1,0 +1,1 @@
+shoal_unit_tests(mcmc_test shoal_test_shell shoal_rt)

@@ -1,0 +1,91 @@
+// What all chains share: starts, options, annealing, reports, progress and interruption.
+#include "test/mcmc/fixture.h"
+
+namespace shoal::test {
+namespace {
+
+using testing::IsSubstring;
+
+TEST_F(Chains, NameTheObservationIfNoStartSurvives) {
+  write("m.ppl", "model {\n  let x ~ Uniform(0, 1);\n  observe sample(Uniform(0, x)) > 2;\n  return x;\n}");
+  for (const char* method : {"pimh", "pmmh"}) {
+    expectFailure(format("shoal run m.ppl --method {} --particles 10000 --threads 1", method), 1,
+                  "m.ppl:3:3: error: every particle has weight zero");
+  }
+}
+
+TEST_F(Chains, RetryARareStart) {
+  const std::string model = "model { let x ~ Uniform(0, 1); observe x > 0.999; return { x }; }";
+  for (const char* method : {"pmmh", "lmh"})
+    expectMeans(run(model, format("--method {} --samples 4000", method)), {{"x", 0.9995}});
+}
+
+// Each start climbs the nearer slope, and only a warm chain can leave the poorer peak, whose draws must all
+// change together.
+TEST_F(Chains, AnnealOutOfALocalMode) {
+  const std::string model = R"(
+    model {
+      let ones = count([sample(Bernoulli(0.5)) for _ in 0..30]);
+      factor ones < 15 ? 9.0 * (15 - ones) : 3.0 * (ones - 15);
+      return { best: ones < 15 };
+    })";
+  const std::string effort = "--method lmh --chains 40 --warmup 4000 --samples 10";
+  EXPECT_LT(numberIn(run(model, effort), "mean", "best"), 0.9);
+  EXPECT_GT(numberIn(run(model, effort + " --anneal"), "mean", "best"), 0.9);
+}
+
+TEST_F(Chains, ReportRatesAssertionsAndFiles) {
+  const std::string summary =
+      run("model { let x ~ Normal(0, 1); track t = x; passert x < 3, 0.9, 0.95; return x; }",
+          "--method pimh --chains 2 --samples 400 --warmup 0 --output d.csv");
+  EXPECT_EQ(numberIn(summary, "acceptance_rate"), 1);
+  EXPECT_PRED_FORMAT2(IsSubstring, "\"holds\"", summary);
+  EXPECT_PRED_FORMAT2(IsSubstring, "pimh does not summarise tracks", summary);
+  EXPECT_EQ(output("grep -vc '^#' d_1.csv d_2.csv"), "d_1.csv:401\nd_2.csv:401\n");
+  EXPECT_PRED_FORMAT2(IsSubstring, "lmh does not summarise tracks",
+                      output("shoal run m.ppl --method lmh --seed 1 --json"));
+}
+
+TEST_F(Chains, RefuseOptionsOfOtherMethods) {
+  expectFailure("shoal run mean.ppl --data y.json --method pmmh --anneal", 2, "lmh or pimh");
+  expectFailure("shoal run mean.ppl --data y.json --method smc --samples 5", 2, "runs chains");
+  expectFailure("shoal run mean.ppl --data y.json --method lmh --samples 1e9", 1, "draws");
+  expectFailure("shoal run mean.ppl --data y.json --method enumerate", 1,
+                "mean.ppl:4:12: error: Normal has infinitely many values");
+}
+
+// The model prints as the run starts, and the signal follows that.
+TEST_F(Chains, StopCleanlyAtCtrlC) {
+  write("m.ppl", R"(data steps: int;
+    model {
+      print("started");
+      var x = 0.0;
+      for t in 0..steps { x ~ Normal(x, 1); observe 0.0 ~ Cauchy(x, 1); }
+      return x;
+    })");
+  const auto interrupted = [&](const std::string& arguments) {
+    return sh(format(
+        "set -m; : > log; shoal run m.ppl --threads 1 --json {} 2> log &\n"
+        "until [ -s log ]; do sleep 0.02; done; sleep 0.3; kill -INT $!; wait $!; s=$?; cat log >&2; exit $s",
+        arguments));
+  };
+  for (const char* arguments : {"--method pimh --warmup 0 --samples 1e7", "--repeat 1e6 --particles 100"}) {
+    const Finished finished = interrupted(format("--set steps=100 {}", arguments));
+    EXPECT_EQ(finished.status, 0) << finished.err;
+    EXPECT_PRED_FORMAT2(IsSubstring, "\"partial\": true", finished.out);
+  }
+  const Finished single = interrupted("--set steps=1000000000");
+  EXPECT_EQ(single.status, 1);
+  EXPECT_PRED_FORMAT2(IsSubstring, "interrupted before there were any draws", single.err);
+}
+
+// `script` gives the run a terminal, and types Ctrl-C there once the bar has appeared.
+TEST_F(Chains, ShowProgressOnATerminal) {
+  sh(": > screen; (for i in $(seq 600); do grep -q % screen && break; sleep 0.05; done; printf '\\003') |"
+     " script -qfc 'exec shoal run mean.ppl --data y.json --threads 1 --method lmh --warmup 1e9' screen");
+  EXPECT_PRED_FORMAT2(IsSubstring, "%, ", read("screen"));
+  EXPECT_PRED_FORMAT2(IsSubstring, "interrupted", read("screen"));
+}
+
+}  // namespace
+}  // namespace shoal::test
