@@ -6,7 +6,7 @@
 #include <utility>
 
 #include "ir/builder.h"
-#include "ir/structure.h"
+#include "ir/clone.h"
 #include "passes/placement.h"
 
 namespace shoal::passes {
@@ -119,24 +119,48 @@ class UniformPlacer {
     });
   }
 
-  Op* resumable(Op* op) {
+  Op* resumable(const Ops& ops) {
     Region holder;
-    Builder builder(module_, holder, op->where);
-    Op* block = builder.block(typesOf(op->results));
+    Builder builder(module_, holder, ops[0]->where);
+    Op* block = builder.block({});
     block->integer = kResumable;
     block->divergent = true;
-    const Values inner = block->results;
-    takeResults(block, op->results);
-    takeResults(op, inner);
-    block->regions[0].ops.push_back(op);
-    builder.inside(block).exit(block, inner);
+    Region& body = block->regions[0];
+    Cloner copies(module_);
+    Values results;
+    for (const Op* op : ops) {
+      body.ops.push_back(copies.clone(*op));
+      results.insert(results.end(), op->results.begin(), op->results.end());
+    }
+    builder.inside(block).exit(block, copies[results]);
+    takeResults(block, results);
     return block;
+  }
+
+  // The observations that directly follow join the statement. Otherwise particles that finish early would
+  // wait unjudged, and crowd out those that are still being weighed.
+  void makeResumable(Ops& ops, Op* first) {
+    const auto start = std::ranges::find(ops, first);
+    const auto isVaryingWork = [&](const Op* op) { return needsKernel(*op, effects_); };
+    auto end = start + 1;
+    for (auto at = end;; ++at) {
+      const uint32_t traits = effects_.of(**at);
+      const bool commutes = (isSpeculatable(**at) || (*at)->code == Code::Length) && !isVaryingWork(*at);
+      if (!commutes && (!isVaryingWork(*at) || traits & (kDraws | kSuspends))) break;
+      if (traits & kWeighs) end = at + 1;
+    }
+    Ops before;
+    Ops inside;
+    std::partition_copy(start, end, std::back_inserter(inside), std::back_inserter(before), isVaryingWork);
+    before.push_back(resumable(inside));
+    ops.insert(ops.erase(start, end), before.begin(), before.end());
   }
 
   // `weighed` says that weight may have been added since the last checkpoint.
   void place(Region& region, bool weighed, bool repeated) {
     // The checkpoint goes as early as it can, so that what prepares the draw is not resampled too.
     size_t earliest = 0;
+    Ops suspending;
     for (Op* op : std::exchange(region.ops, {})) {
       const uint32_t traits = effects_.of(*op);
       const bool inKernel = needsKernel(*op, effects_);
@@ -155,10 +179,13 @@ class UniformPlacer {
       noteObservations(op);
       bool whole = false;
       const bool placed = inKernel && weighs && varying_.place(op, {repeated}, whole);
-      region.ops.push_back(placed || (inKernel && traits & kSuspends) ? resumable(op) : op);
+      if (placed || (inKernel && traits & kSuspends)) suspending.push_back(op);
+      region.ops.push_back(op);
       weighed = weighs || (weighed && op->code != Code::Checkpoint);
       if (traits & (kWeighs | kSuspends) || !escapesOf(op).empty()) earliest = region.ops.size();
     }
+    // From the last, so that a statement never takes in one that has checkpoints of its own.
+    for (; !suspending.empty(); suspending.pop_back()) makeResumable(region.ops, suspending.back());
   }
 
   Module& module_;

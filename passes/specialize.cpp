@@ -39,6 +39,8 @@ class Specializer {
   const Function* sourceOf(const Op* call) { return sources_.try_emplace(call, call->callee).first->second; }
   uint32_t effectsOf(const Function* source) const { return effects_.of(source); }
   void noteCall(Function* caller, const Function* callee);
+  // Of a host function: whether it is a recursion that only ever recurs under varying control.
+  bool divergesAtOnce(const Function* host) const;
   void finish();
 
  private:
@@ -50,6 +52,7 @@ class Specializer {
   std::unordered_map<const Op*, const Function*> sources_;
   std::unordered_map<const Function*, std::vector<Function*>> callers_;
   std::vector<Function*> stale_;
+  std::vector<const Function*> unfinished_;
 };
 
 // Raises the shapes of one function until they are consistent. It starts from "uniform", so a loop's counter
@@ -150,8 +153,11 @@ class Analysis {
     const bool byLane =
         source->hint == Function::Hint::Lanewise || (source->recursive && !(traits & (kWeighs | kSuspends)));
     Shapes arguments = shapesOf(op.operands);
-    if (varying && !inKernel && !byLane) {
-      op.callee = specializer_.instance(source, Role::Host, arguments, false);
+    Function* host = varying && !inKernel && !byLane
+                         ? specializer_.instance(source, Role::Host, arguments, false)
+                         : nullptr;
+    if (host && !specializer_.divergesAtOnce(host)) {
+      op.callee = host;
       specializer_.noteCall(&function_, op.callee);
       for (size_t i = 0; i < op.results.size(); ++i) raise(op.results[i], op.callee->resultShapes[i]);
       return;
@@ -224,9 +230,19 @@ void Specializer::noteCall(Function* caller, const Function* callee) {
   if (std::ranges::count(callers, caller) == 0) callers.push_back(caller);
 }
 
+bool Specializer::divergesAtOnce(const Function* host) const {
+  if (!host->recursive || std::ranges::count(unfinished_, host) != 0) return false;
+  const auto recurs = [](const Op* op) {
+    return op->code == Code::Call && op->callee->recursive && op->callee->role == Role::Host;
+  };
+  return std::ranges::none_of(host->body.ops, [&](Op* op) { return contains(op, recurs); });
+}
+
 void Specializer::analyse(Function* function) {
   const Shapes before = function->resultShapes;
+  unfinished_.push_back(function);
   Analysis(*this, *function).run();
+  unfinished_.pop_back();
   if (function->resultShapes != before) std::ranges::copy(callers_[function], std::back_inserter(stale_));
 }
 
