@@ -1,12 +1,14 @@
 #include "rt/chains/transform.h"
 
 #include <algorithm>
+#include <cfloat>
 #include <cmath>
 
 namespace shoal::rt {
 namespace {
 
 constexpr double kFarthest = 700;  // of a logarithm, so that a draw that rounded to a bound is finite
+constexpr double kGreatest = DBL_MAX / 4;
 
 double logOf(double x) { return std::clamp(std::log(std::max(x, 0.0)), -kFarthest, kFarthest); }
 double logLogistic(double u) { return std::min(u, 0.0) - std::log1p(std::exp(-std::abs(u))); }
@@ -95,10 +97,10 @@ double Transform::constrain(std::span<const double>& position, double& logJacobi
   if (std::isinf(lower) && std::isinf(upper)) return u;
   double value = 0;
   if (std::isinf(upper)) {
-    value = lower + std::exp(u);
+    value = lower + std::min(std::exp(u), kGreatest);
     logJacobian += u;
   } else if (std::isinf(lower)) {
-    value = upper - std::exp(-u);
+    value = upper - std::min(std::exp(-u), kGreatest);
     logJacobian -= u;
   } else {
     const double half = upper / 2 - lower / 2;
@@ -107,9 +109,25 @@ double Transform::constrain(std::span<const double>& position, double& logJacobi
     logJacobian += std::log(2.0) + std::log(half) + logLogistic(u) + logLogistic(-u);
   }
   // The density may have a pole at a bound.
-  return value == lower   ? std::nextafter(lower, upper)
-         : value == upper ? std::nextafter(upper, lower)
-                          : value;
+  return std::min(std::max(value, std::max(std::nextafter(lower, upper), lower + DBL_MIN)),
+                  std::min(std::nextafter(upper, lower), upper - DBL_MIN));
+}
+
+Transform::Tail Transform::tailAt(double coordinate, double value) const {
+  constexpr double kSmall = 1e-290;
+  constexpr double kApart = 16;
+  if (std::isinf(lower) && std::isinf(upper)) return {value, 0};
+  const double half = upper / 2 - lower / 2;
+  const bool fromLower = std::isinf(half) ? std::isinf(upper) : coordinate < 0;
+  const double bound = fromLower ? lower : upper;
+  const double inward = fromLower ? coordinate : -coordinate;
+  const double logDistance = std::isinf(half) ? inward : std::log(2.0) + std::log(half) + logLogistic(inward);
+  const double near = std::max(std::abs(bound) * 0x1p-40, kSmall);
+  const bool isNear = logDistance < std::log(near) && kApart * near < half;
+  if (!isNear && logDistance < -std::log(kSmall)) return {value, 0};
+  const double anchor = bound + (fromLower ? 1 : -1) * (isNear ? kApart * near : 1 / (kApart * kSmall));
+  const double logRounded = std::log(std::abs(value - bound));
+  return {anchor, (logDistance - logRounded) / (logRounded - std::log(std::abs(anchor - bound)))};
 }
 
 void Transform::unconstrain(const Array* value, std::vector<double>& position) const {

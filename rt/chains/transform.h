@@ -20,6 +20,15 @@ struct Transform {
   // These take their coordinates from the front of `position`, and add to `logJacobian`.
   double constrain(std::span<const double>& position, double& logJacobian) const;
   Array* constrain(const Array* like, std::span<const double>& position, double& logJacobian) const;
+
+  // A value may round far from where its coordinate puts it, as most of Beta(0.001, 0.001) does. There the
+  // density is taken as a power of the distance from the bound: with f its logarithm, it is
+  // f(value) + stretch * (f(value) - f(anchor)). Elsewhere the anchor is the value.
+  struct Tail {
+    double anchor;
+    double stretch;
+  };
+  Tail tailAt(double coordinate, double value) const;
 };
 
 }  // namespace shoal::rt

@@ -20,6 +20,10 @@ constexpr double kMultiplies = 0.25;
 constexpr double kBestAcceptance = 0.44;
 constexpr size_t kMostAdapted = 200'000;
 
+// A sampler piles all the mass beyond the range of a real on its ends, which only draws from the prior
+// respect.
+bool isWalkable(double value) { return std::abs(value) > 1e-290 && std::abs(value) < 1e290; }
+
 struct StepSize {
   double log = 0;
   double tries = 0;
@@ -55,6 +59,7 @@ class SingleSiteChain : public Chain {
         plan.replaced = site;
         plan.replacement = adds ? value + step : value * std::exp(step);
         logRatio = adds ? 0 : step;
+        if (!isWalkable(value) || !isWalkable(plan.replacement)) return judge(iteration, adapted, false);
       } else {
         plan.redrawFrom = site;
         plan.redrawTo = kind < 0 ? trace.size() : site + 1;
@@ -69,9 +74,7 @@ class SingleSiteChain : public Chain {
       logRatio += std::log(double(trace.size()) / double(proposed_->trace.size()));
     const bool accepted = result.logWeight != kDead && random.accepts(logRatio);
     if (accepted) std::swap(current_, proposed_);
-    accepted_.count(iteration, accepted ? 1 : 0);
-    if (adapted && iteration.warmsUp())
-      adapted->log += 2 * ((accepted ? 1 : 0) - kBestAcceptance) / std::sqrt(++adapted->tries);
+    judge(iteration, adapted, accepted);
   }
 
   int64_t deathSite() const override { return replay_.deathSite(); }
@@ -94,6 +97,12 @@ class SingleSiteChain : public Chain {
     proposed_->logWeight = result.logWeight;
     proposed_->logPrior = result.reusedDensity + result.freshDensity;
     return result;
+  }
+
+  void judge(const Iteration& iteration, StepSize* adapted, bool accepted) {
+    accepted_.count(iteration, accepted ? 1 : 0);
+    if (adapted && iteration.warmsUp())
+      adapted->log += 2 * ((accepted ? 1 : 0) - kBestAcceptance) / std::sqrt(++adapted->tries);
   }
 
   // Null for a site that warm-up did not see.

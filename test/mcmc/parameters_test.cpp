@@ -62,6 +62,18 @@ TEST_F(Chains, WalkOverEveryKindOfSupport) {
                         {"power", 0.75}});
 }
 
+// Half of each prior lies closer to a bound than a real can show.
+TEST_F(Chains, ReachTheMassThatRoundsToABound) {
+  const std::string model = R"(model {
+    let share ~ Beta(0.001, 0.001);
+    let vague ~ Gamma(0.001, 1);
+    return { upper: share > 0.5, visible: vague > 1e-100 };
+  })";
+  for (const char* method : {"pmmh", "lmh"})
+    expectMeans(run(model, format("--method {} --samples 20000", method)),
+                {{"upper", 0.5}, {"visible", 0.2052}});
+}
+
 TEST_F(Chains, RaiseNothingThatOnlyADeadParticleWouldReach) {
   const std::string model =
       "model { let s ~ Uniform(-1, 1); observe s > 0; let x ~ Normal(0, s); return { s, x }; }";
