@@ -22,6 +22,7 @@ uint32_t particleTouches(const ir::Op& op) {
     case Code::InferSmc: return (op.integer & rt::kCallsOuter) != 0 ? kActsAsOuter : kStream | kSlot;
     case Code::CallOuter: return kActsAsOuter;
     case Code::Depth: return 0;
+    case Code::Native: return (ir::ownTraits(op) & ir::kParticle) != 0 ? kSlot : 0;
     default: return (op.has(ir::kDraws) ? kStream : 0) | (op.has(ir::kParticle) ? kSlot : 0);
   }
 }

@@ -51,6 +51,7 @@ std::vector<Function*> calleesOf(const Op& op) {
 
 uint32_t ownTraits(const Op& op) {
   const uint32_t traits = info(op.code).traits & ~kEnds;
+  if (op.code == Code::Native) return traits | uint32_t(op.integer);
   if (!(traits & kRaisesOnInt)) return traits;
   return op.result()->type->kind == TypeInfo::Int ? kRaises : kPure;
 }

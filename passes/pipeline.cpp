@@ -7,6 +7,7 @@
 #include "ir/verify.h"
 #include "passes/address.h"
 #include "passes/checkpoint.h"
+#include "passes/conditional.h"
 #include "passes/constants.h"
 #include "passes/cps.h"
 #include "passes/dispatch.h"
@@ -72,6 +73,10 @@ constexpr std::array kPasses{
     Pass{"replay",
          [](Module& module, const Variant& variant) {
            if (variant.form == Variant::Form::Replay) lowerToReplay(module);
+         }},
+    Pass{"conditional",
+         [](Module& module, const Variant& variant) {
+           if (variant.form == Variant::Form::Conditional) lowerConditional(module, variant.ancestors);
          }},
     Pass{"expand",
          [](Module& module, const Variant& variant) {

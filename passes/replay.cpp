@@ -15,8 +15,9 @@ namespace {
 void lowerDraw(Builder code, const Op& draw) {
   Value* distribution = draw.operands[0];
   Value* continuous = code.integer(isContinuousReal(distribution) ? 1 : 0);
-  Op* choice =
-      code.branch(readLeaf(code, "replay_begin", {draw.operands[1], continuous}, code.module.boolType()), {});
+  Value* parameter = code.integer(draw.integer > 0 ? 1 : 0);
+  Op* choice = code.branch(
+      readLeaf(code, "replay_begin", {draw.operands[1], continuous, parameter}, code.module.boolType()), {});
 
   Builder reuses = code.inside(choice, 0);
   Values leaves;

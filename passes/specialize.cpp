@@ -197,7 +197,7 @@ class Analysis {
       case Code::Any: return;
       case Code::Length: return raiseAll(op.results, isVarying(op.operands[0]));
       case Code::Load: return read(op.results, op.operands[0], op.operands[1]);
-      default: return compute(op, op.has(kDraws | kParticle), inKernel && op.has(kAllocates));
+      default: return compute(op, ownTraits(op) & (kDraws | kParticle), inKernel && op.has(kAllocates));
     }
   }
 

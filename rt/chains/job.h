@@ -32,5 +32,7 @@ Outcome runSweeps(Job& job);
 Outcome runEnumeration(Job& job);
 Outcome runMarginal(Job& job);  // pimh and pmmh
 Outcome runLmh(Job& job);
+Outcome runParticleGibbs(Job& job);
+Outcome runIpmcmc(Job& job);
 
 }  // namespace shoal::rt

@@ -32,12 +32,13 @@ ReplayResult Replay::run(const Origin& origin, const ReplayPlan& plan, Trace& tr
   return result_;
 }
 
-Replay::Answer Replay::begin(uint64_t address, bool continuous) {
+Replay::Answer Replay::begin(uint64_t address, bool continuous, bool parameter) {
   constexpr size_t kCheckedEvery = 1 << 16;
   if (trace_->size() % kCheckedEvery == kCheckedEvery - 1 && trace_->size() * kBytesOfDraw > memoryLimit())
     raiseOutOfMemory();
   trace_->add(address);
   trace_->last().continuous = continuous;
+  trace_->last().parameter = parameter;
   leaf_ = 0;
   found_ = plan_->source ? plan_->source->find(address, hint_) : Trace::kAbsent;
   if (found_ == Trace::kAbsent) return answer_ = plan_->drawsMissing ? kFresh : kMissing;
@@ -65,7 +66,7 @@ bool Replay::end(double logDensity) {
   }
   ++result_.reused;
   const double former = (*plan_->source)[found_].logDensity;
-  if (!usual) return found_ != plan_->replaced && logDensity == former;
+  if (!usual) return found_ < plan_->trusted || (found_ != plan_->replaced && logDensity == former);
   result_.reusedDensity += logDensity;
   result_.formerDensity += former;
   return true;
@@ -75,8 +76,8 @@ bool Replay::end(double logDensity) {
 extern "C" {
 
 // What passes/replay.cpp calls.
-int64_t shoal_replay_begin_int(Lane* lane, int64_t address, int64_t continuous) {
-  return replayOf(lane).begin(uint64_t(address), continuous != 0) == Replay::kReused ? 1 : 0;
+int64_t shoal_replay_begin_int(Lane* lane, int64_t address, int64_t continuous, int64_t parameter) {
+  return replayOf(lane).begin(uint64_t(address), continuous != 0, parameter != 0) == Replay::kReused ? 1 : 0;
 }
 int64_t shoal_replay_reuse_int(Lane* lane) { return replayOf(lane).reusedLeaf(false).integer; }
 double shoal_replay_reuse_real(Lane* lane) { return replayOf(lane).reusedLeaf(false).real; }

@@ -15,6 +15,7 @@ struct ReplayPlan {
   size_t redrawTo = 0;
   size_t replaced = Trace::kAbsent;  // a continuous draw of the source that takes `replacement` instead
   double replacement = 0;
+  size_t trusted = 0;  // so many of the first draws are known to be possible, whatever their density
 };
 
 struct ReplayResult {
@@ -36,7 +37,7 @@ class Replay {
   // ---- For compiled code: `begin`, then `reusedLeaf` or else `freshLeaf` for each leaf, and then `end` ----
 
   enum Answer : int64_t { kFresh, kReused, kMissing };
-  Answer begin(uint64_t address, bool continuous);
+  Answer begin(uint64_t address, bool continuous, bool parameter);
   Word reusedLeaf(bool isReference);
   void freshLeaf(Word word, bool isReference) { trace_->addLeaf(word, isReference); }
   bool end(double logDensity);  // whether the run goes on

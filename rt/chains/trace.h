@@ -15,6 +15,7 @@ class Trace {
     uint64_t address;
     uint32_t firstLeaf;
     bool continuous = false;  // one real with a density; set by a replay, as is `logDensity`
+    bool parameter = false;   // a `let` directly in the model block; likewise
     double logDensity = 0;
   };
 

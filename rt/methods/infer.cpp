@@ -31,8 +31,11 @@ Outcome drive(Job& job) {
     case Method::Pimh:
     case Method::Pmmh: return runMarginal(job);
     case Method::Lmh: return runLmh(job);
-    default: throw Error({}, "this method is not available");
+    case Method::Pg:
+    case Method::Pgas: return runParticleGibbs(job);
+    case Method::Ipmcmc: return runIpmcmc(job);
   }
+  return {};
 }
 
 }  // namespace

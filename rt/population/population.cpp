@@ -5,6 +5,7 @@
 #include <cmath>
 
 #include "rt/heap/errors.h"
+#include "rt/population/conditioning.h"
 
 namespace shoal::rt {
 namespace {
@@ -48,6 +49,7 @@ void Population::start(const SweepPlan& plan) {
   launches_ = resamplings_ = firstLiving_ = 0;
   resampledEvidence_ = reportedEvidence_ = reportedHostWeight_ = 0;
   lastDeath_ = {};
+  rehearsal_.reset();
   lastSums_ = {double(particles()), 0};
   weightsAreReset_ = weighing_ = checkpointIsDue_ = extinct_ = false;
   sumsAreCurrent_ = true;
@@ -160,6 +162,7 @@ void Population::report(int64_t site, bool resampled) {
 
 void Population::checkpoint(int64_t site) {
   poll(plan_->progress);
+  if (rehearsal_) return;
   if (!std::exchange(checkpointIsDue_, false)) {
     if (host_.logWeight != reportedHostWeight_ && !dead()) report(site, false);
     return;
@@ -167,18 +170,31 @@ void Population::checkpoint(int64_t site) {
   if (!plan_->resamples && !plan_->step) return;
   flush(Sums::Needed);
   if (dead()) return;
-  const bool resampling = plan_->resamples && lastSums_.ess < 0.5 * particles();
+  const bool retaining = retains();
+  const bool resampling = (plan_->resamples && lastSums_.ess < 0.5 * particles()) ||
+                          (retaining && conditioning()->replaysAncestors());
   report(site, resampling);
-  if (resampling) resample();
+  if (resampling) resample(retaining ? std::optional(conditioning()->chooseParent(*weights_)) : std::nullopt);
 }
 
-void Population::resample() {
+bool Population::retains() const {
+  if (!conditioning()) return false;
+  const Lineages& lineages = conditioning()->lineages();
+  return lineages.retains() && weights_->logs()[lineages.retainedSlot()] != kDead;
+}
+
+void Population::resample(std::optional<uint32_t> retainedParent) {
   consistent_ = false;
   ++resamplings_;
-  const double offset = double(subkey(plan_->origin.key, kResamplingStreams + resamplings_) >> 11) * 0x1p-53;
+  std::optional<Descent> descent;
+  if (conditioning()) descent = conditioning()->descend(*weights_, retainedParent);
+  const double offset =
+      descent ? descent->offset
+              : double(subkey(plan_->origin.key, kResamplingStreams + resamplings_) >> 11) * 0x1p-53;
   uint32_t* firstChild = columns_.advance(workers_);
   workers_.forEach(blocks_.count(), resamplingPace_, [&](size_t block) {
-    const uint32_t end = weights_->placeOffspring(block, offset, firstChild);
+    uint32_t end = weights_->placeOffspring(block, offset, firstChild);
+    if (descent) end = descent->enforce(blocks_[block], firstChild, end);
     columns_.countOffspring(blocks_[block], firstChild, end);
   });
 
@@ -189,6 +205,7 @@ void Population::resample() {
     queue_.push(Queue::Split{runs, {splits_.data(), spareSplits_.data(), resamplings_}});
     splits_.swap(spareSplits_);
   }
+  if (conditioning()) conditioning()->resample(*weights_, runs, queue_);
   columns_.permute(runs);
   pointAtVariables();
   host_.generation = columns_.generation();

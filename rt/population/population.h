@@ -20,6 +20,8 @@ namespace shoal::rt {
 
 constexpr int64_t kMostParticles = int64_t{1} << 30;
 
+class Conditioning;
+
 struct SweepPlan {
   Origin origin;
   bool resamples = true;
@@ -27,6 +29,7 @@ struct SweepPlan {
   std::function<void(const Step&)> step;
   std::function<void(size_t track, const Draws&)> track;
   Progress* progress = nullptr;  // polled at each checkpoint
+  Conditioning* conditioning = nullptr;  // for the Conditional form
 };
 
 class Population {
@@ -49,6 +52,9 @@ class Population {
   uint32_t distinctParticles() const { return launches_ > 0 ? particles() : 1; }
   double logEvidence() const;
   double logShare(uint32_t slot) const;  // of the whole weight
+  uint32_t select(double uniform) const {
+    return launches_ > 0 ? weights_->select(uniform) : 0;
+  }  // by weight
   Draws draws(std::span<Object* const> leaves);
 
   // ---- For compiled code ----
@@ -61,9 +67,21 @@ class Population {
   void track(size_t track, std::span<Object* const> leaves);
   void openVariable(size_t variable);
   bool survives();  // runs the queue to find out
+  Conditioning* conditioning() const { return plan_->conditioning; }
+  bool beginRehearsal();  // whether there is one
+  void endRehearsal(bool completed);
 
  private:
   enum class Sums : bool { NotNeeded, Needed };
+
+  struct Totals {
+    double ess, logMean;
+  };
+  struct Rehearsal {  // what its end restores
+    double hostWeight;
+    Totals sums;
+    bool checkpointIsDue;
+  };
 
   void start(const SweepPlan& plan);
   void runHost(Entry entry, const Word* arguments);
@@ -73,7 +91,8 @@ class Population {
   void prepareColumnsIn(Object* reference, int& budget);
   void limitHostRecursion();
   void flush(Sums sums);
-  void resample();
+  bool retains() const;
+  void resample(std::optional<uint32_t> retainedParent);
   void pointAtVariables();
   void report(int64_t site, bool resampled);
   bool dead() const;
@@ -85,7 +104,7 @@ class Population {
   Workers::Pace flushPace_, resamplingPace_;
   Queue queue_;
   Columns columns_;
-  std::optional<Weights> weights_;
+  std::optional<Weights> weights_, spareWeights_;
   std::vector<Findings> findings_;  // of each block
   LoneParticle host_;
   std::vector<StoredColumn*> variables_;
@@ -100,9 +119,8 @@ class Population {
   uint64_t launches_ = 0;
   uint32_t resamplings_ = 0;
   double resampledEvidence_ = 0;  // the log evidence that resampling has taken out of the weights
-  struct {
-    double ess, logMean;
-  } lastSums_{};
+  Totals lastSums_{};
+  std::optional<Rehearsal> rehearsal_;
   double reportedEvidence_ = 0;
   double reportedHostWeight_ = 0;
   int64_t firstLiving_ = 0;

@@ -3,6 +3,7 @@
 #include <bit>
 #include <cmath>
 #include <numbers>
+#include <numeric>
 
 #include "rt/population/particle.h"
 #include "rt/population/vectors.h"
@@ -146,6 +147,25 @@ std::vector<double> Weights::normalised() const {
       weights[i] = relative_[i] * scale;
   }
   return weights;
+}
+
+double Weights::shareBelow(uint32_t slot, double fraction) const {
+  const size_t block = slot / blocks_[0].size();
+  const double within =
+      std::reduce(&relative_[blocks_[block].begin], &relative_[slot]) + fraction * relative_[slot];
+  return (sums_[block].before + within * sums_[block].scale) / total_;
+}
+
+uint32_t Weights::select(double share) const {
+  size_t block = 0;
+  for (size_t later = 0; later < sums_.size() && sums_[later].before <= share * total_; ++later)
+    if (sums_[later].sum * sums_[later].scale > 0) block = later;
+  double left = (share * total_ - sums_[block].before) / sums_[block].scale;
+  uint32_t slot = blocks_[block].begin;
+  for (const uint32_t last = blocks_[block].end - 1; slot < last && left >= relative_[slot]; ++slot)
+    left -= relative_[slot];
+  while (relative_[slot] == 0) --slot;  // rounding has passed the last that lives
+  return slot;
 }
 
 // Where a block's children start, as a real number.

@@ -33,6 +33,9 @@ class Weights {
   double logMean() const { return logMean_; }
   double ess() const { return ess_; }
   std::vector<double> normalised() const;
+  // The share of the whole weight that earlier particles have, with `fraction` of this one's.
+  double shareBelow(uint32_t slot, double fraction) const;
+  uint32_t select(double share) const;  // the living particle at that point
 
   // Writes the index of each particle's first child, for the block's particles, and gives the index after
   // their last. `offset` is in [0, 1).

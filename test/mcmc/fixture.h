@@ -11,7 +11,7 @@
 
 namespace shoal::test {
 
-inline const std::vector<std::string> kChainMethods{"pimh", "pmmh", "lmh"};
+inline const std::vector<std::string> kChainMethods{"pimh", "pmmh", "lmh", "pg", "pgas", "ipmcmc"};
 
 using Means = std::map<std::string, double>;
 

@@ -1,0 +1,45 @@
+// The methods `pg` and `pgas`: particle Gibbs, without and with ancestor sampling.
+#include "rt/chains/retained_run.h"
+
+namespace shoal::rt {
+namespace {
+
+constexpr int64_t kDefaultParticles = 100;
+constexpr int64_t kDefaultParticlesWithAncestors = 30;
+
+class GibbsChain final : public Chain {
+ public:
+  GibbsChain(Job& job, uint32_t particles, bool samplesAncestors)
+      : particles_(particles), sweep_(job, particles, samplesAncestors), retained_(job) {}
+
+  bool start(Random& random, bool prints) override { return retained_.start(random, sweep_, prints); }
+  int64_t deathSite() const override { return sweep_.deathSite(); }
+  int64_t particles() const override { return particles_; }
+
+  void step(Random& random, const Iteration& iteration) override {
+    const double logEvidence = sweep_.run(random.bits(), retained_.parameters(), &retained_.path());
+    retained_.update(random, iteration, logEvidence == kDead ? nullptr : &sweep_.chosen());
+  }
+
+  const Row& row() const override { return retained_.row(); }
+  double logDensity() const override { return retained_.logDensity(); }
+  void describe(Draws& draws) const override { retained_.describe(draws); }
+
+ private:
+  uint32_t particles_;
+  ConditionalSweep sweep_;
+  RetainedRun retained_;
+};
+
+}  // namespace
+
+Outcome runParticleGibbs(Job& job) {
+  const bool samplesAncestors = job.settings.method == Method::Pgas;
+  const auto particles = uint32_t(
+      job.settings.particles.value_or(samplesAncestors ? kDefaultParticlesWithAncestors : kDefaultParticles));
+  return runChains(job, false, [&](int64_t, Workers*) {
+    return std::make_unique<GibbsChain>(job, particles, samplesAncestors);
+  });
+}
+
+}  // namespace shoal::rt

@@ -1,0 +1,54 @@
+// What makes a sweep conditional (Andrieu, Doucet and Holenstein 2010): the retained particle survives every
+// resampling, and with ancestor sampling (Lindsten, Jordan and Schön 2014) it may change its past at each.
+#pragma once
+
+#include <functional>
+#include <optional>
+
+#include "rt/chains/random.h"
+#include "rt/population/lineages.h"
+#include "rt/population/weights.h"
+
+namespace shoal::rt {
+
+// A systematic resampling in which `child` descends from `parent`.
+struct Descent {
+  uint32_t parent;
+  uint32_t child;
+  double offset;
+
+  // Corrects what Weights::placeOffspring gave, where rounding or a negligible weight has lost `child`.
+  uint32_t enforce(Block block, uint32_t* firstChild, uint32_t end) const;
+};
+
+class Conditioning {
+ public:
+  // The log of the weight of a whole run that makes the draws of the particle in `slot` and then the
+  // remaining retained ones, times the density of the latter.
+  using Joiner = std::function<double(uint32_t slot)>;
+
+  // Ancestors are sampled by `joiner`, if there is one, unless the model turns out to be Markov.
+  Conditioning(uint32_t particles, Joiner joiner);
+
+  void start(const Path* retained, uint64_t key);
+  Lineages& lineages() { return lineages_; }
+  double uniform() { return random_.uniform(); }
+
+  void noteMarkov() { markov_ = true; }
+  bool replaysAncestors() const { return joiner_ && !markov_ && lineages_.retains(); }
+
+  // The steps of a resampling. Without a parent, no particle is retained from then on.
+  uint32_t chooseParent(const Weights& weights);
+  std::optional<Descent> descend(const Weights& weights, std::optional<uint32_t> parent);
+  void resample(const Weights& weights, Runs runs, Queue& queue);
+
+ private:
+  uint32_t particles_;
+  Joiner joiner_;
+  Lineages lineages_;
+  Random random_{0};
+  bool markov_ = false;
+  Buffer<Word> past_, sparePast_;  // the log weight of each particle's lineage, up to the last resampling
+};
+
+}  // namespace shoal::rt
