@@ -186,6 +186,11 @@ Node* Body::matchStatement(Syntax syntax) {
   for (const ast::Node* arm : syntax.from(1)) {
     const Scope scope(*this);
     patterns.push_back(pattern((*arm)[0], subject->type, Role::Matched));
+    // A misspelt case is a new name, and would silently take every value.
+    if (patterns.back().variable != nullptr && arm != syntax.children.back()) {
+      fail((*arm)[0].where, "this name matches every value, so the arms after it are never reached",
+           "if it is meant as a case, check its spelling");
+    }
     bodies.push_back(block((*arm)[1]));
   }
   if (subject->type->faulty() || std::ranges::any_of(patterns, isFaulty)) return statements(bodies);
