@@ -1,7 +1,9 @@
 #include "passes/replay.h"
 
+#include <unordered_set>
 #include <utility>
 
+#include "ir/effects.h"
 #include "passes/address.h"
 #include "passes/natives.h"
 #include "passes/support.h"
@@ -37,21 +39,35 @@ void lowerDraw(Builder code, const Op& draw) {
   code.add(Code::Weigh, callNative(code, "replay_end", {density}, {density->type})->results)->integer = 1;
 }
 
-void lower(Module& module, Region& region) {
+void lower(Module& module, Region& region, bool ofModel) {
   for (Op* op : std::exchange(region.ops, {})) {
-    for (Region& nested : op->regions) lower(module, nested);
+    for (Region& nested : op->regions) lower(module, nested, ofModel);
     if (isAddressed(*op)) {
       lowerDraw({module, region, op->where}, *op);
     } else if (op->code != Code::Track) {
       region.ops.push_back(op);
     }
+    if (ofModel && (op->code == Code::Observe || op->code == Code::Weigh)) {
+      Builder code(module, region, op->where);
+      callNative(code, "replay_pass", {});
+    }
   }
+}
+
+void reach(const Function* function, std::unordered_set<const Function*>& reached) {
+  if (!reached.insert(function).second) return;
+  walk(function->body, [&](const Op* op) {
+    if (op->code == Code::Call || op->code == Code::Invoke)
+      for (const Function* callee : calleesOf(*op)) reach(callee, reached);
+  });
 }
 
 }  // namespace
 
 void lowerToReplay(Module& module) {
-  for (Function* function : module.functions) lower(module, function->body);
+  std::unordered_set<const Function*> ofModel;
+  reach(module.model, ofModel);
+  for (Function* function : module.functions) lower(module, function->body, ofModel.contains(function));
 }
 
 }  // namespace shoal::passes

@@ -8,6 +8,11 @@
 
 namespace shoal::rt {
 
+// A step of a random walk that changes the log prior by more, up or down, is refused before the model runs on
+// it: at a value that the prior all but excludes, a sound model may overflow. The rule is symmetric, and so
+// exact.
+constexpr double kWildestChange = 50;
+
 class Random {
  public:
   explicit Random(uint64_t key) : state_(key) {}

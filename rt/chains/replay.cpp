@@ -2,6 +2,7 @@
 
 #include <cmath>
 
+#include "rt/chains/random.h"
 #include "rt/heap/errors.h"
 #include "rt/heap/memory.h"
 
@@ -67,6 +68,7 @@ bool Replay::end(double logDensity) {
   ++result_.reused;
   const double former = (*plan_->source)[found_].logDensity;
   if (!usual) return found_ < plan_->trusted || (found_ != plan_->replaced && logDensity == former);
+  if (found_ == plan_->replaced && std::abs(logDensity - former) > kWildestChange) return false;
   result_.reusedDensity += logDensity;
   result_.formerDensity += former;
   return true;
@@ -86,6 +88,9 @@ void shoal_replay_note_int(Lane* lane, int64_t leaf) { replayOf(lane).freshLeaf(
 void shoal_replay_note_real(Lane* lane, double leaf) { replayOf(lane).freshLeaf({.real = leaf}, false); }
 void shoal_replay_note_object(Lane* lane, Object* leaf) { replayOf(lane).freshLeaf({.object = leaf}, true); }
 double shoal_replay_end(Lane* lane, double logDensity) { return replayOf(lane).end(logDensity) ? 0 : kDead; }
+void shoal_replay_pass(Lane* lane) {
+  if (Replay* replay = particleOf(lane).replay) replay->pass();  // a query may share the model's functions
+}
 
 // What passes/address.cpp calls.
 int64_t shoal_hash_value(Lane* /*lane*/, const Object* value) { return int64_t(hashValue(value)); }

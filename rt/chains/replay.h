@@ -24,6 +24,7 @@ struct ReplayResult {
   double formerDensity;  // and the sum of their `logDensity` in the source
   double freshDensity;   // of those made anew
   size_t reused;         // how many; fewer than the source has if some were not asked for
+  size_t passed;         // the observations that it survived, which is known even if it died
 };
 
 class Replay {
@@ -41,6 +42,7 @@ class Replay {
   Word reusedLeaf(bool isReference);
   void freshLeaf(Word word, bool isReference) { trace_->addLeaf(word, isReference); }
   bool end(double logDensity);  // whether the run goes on
+  void pass() { ++result_.passed; }
 
  private:
   const Program& program_;

@@ -81,7 +81,8 @@ bool ParameterWalk::propose(Random& random) {
     const auto [first, row] = bandOf(i, size);
     for (size_t j = first; j <= i; ++j) position_[i] += root_[row + j] * noise_[j];
   }
-  return proposed_.moveTo(*prior_, position_);
+  return proposed_.moveTo(*prior_, position_) &&
+         std::abs(proposed_.logPrior() - current_.logPrior()) <= kWildestChange;
 }
 
 bool ParameterWalk::decide(Random& random, const Iteration& iteration, double logLikelihoodRatio) {

@@ -17,6 +17,7 @@ constexpr double kRedrawsRest = 0.05;
 constexpr double kAdds = 0.45;  // these two only for a continuous value
 constexpr double kMultiplies = 0.25;
 
+constexpr size_t kPatience = 50;  // of the search for a start, in tries for each draw
 constexpr double kBestAcceptance = 0.44;
 constexpr size_t kMostAdapted = 200'000;
 
@@ -37,10 +38,25 @@ class SingleSiteChain : public Chain {
         replay_(run_.program()),
         states_{State{{job.schema, run_.program()}}, State{{job.schema, run_.program()}}} {}
 
+  // One run seldom passes many hard constraints. So a dead run is changed, and the change is kept unless it
+  // dies sooner. When that has stopped helping, everything is drawn anew.
   bool start(Random& random, bool prints) override {
-    execute(random, {}, prints);
+    ReplayPlan plan;
+    const size_t size = current_->trace.size();
+    if (size > 0 && ++stalls_ < kPatience * size) {
+      plan.source = &current_->trace;
+      const bool alone = random.uniform() < 0.5;
+      plan.redrawFrom =
+          alone ? random.below(size) : size - size_t(std::pow(double(size + 1), random.uniform()));
+      plan.redrawTo = alone ? plan.redrawFrom + 1 : size;
+    }
+    const ReplayResult result = execute(random, plan, prints);
+    const bool alive = result.logWeight != kDead;
+    if (plan.source && !alive && result.passed < passed_) return false;
+    if (!plan.source || result.passed > passed_) stalls_ = 0;
+    passed_ = result.passed;
     std::swap(current_, proposed_);
-    return current_->logWeight != kDead;
+    return alive;
   }
 
   void step(Random& random, const Iteration& iteration) override {
@@ -120,6 +136,8 @@ class SingleSiteChain : public Chain {
   State* proposed_ = &states_[1];
   std::unordered_map<uint64_t, StepSize> sizes_;
   Rate accepted_;
+  size_t passed_ = 0;  // of the search for a start
+  size_t stalls_ = 0;
 };
 
 }  // namespace

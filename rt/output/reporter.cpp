@@ -155,6 +155,15 @@ int Reporter::finish(const Outcome& outcome, double compileSeconds, const std::v
     results.warnings.push_back(asWarning(schema, warning));
   }
   for (const Diagnostic& warning : outcome.warnings) results.warnings.push_back(asWarning(schema, warning));
+  // Its rate of acceptance does not show that one draw never changes, and R-hat cannot.
+  const auto still = std::ranges::find_if(variables, [](const Variable& variable) {
+    return variable.sd == 0 && !variable.exact && variable.name.find('[') == std::string::npos;
+  });
+  if (outcome.method == Method::Lmh && still != variables.end()) {
+    results.warnings.push_back(
+        asWarning(schema, {still->where, format("`{}` never changed", still->name),
+                           "unless it is certain, the chains are stuck: use --method pg"}));
+  }
   // Both describe a filter on its way through the data.
   const bool filters = outcome.method != Method::Enumerate && !outcome.chains;
   if (!filters && !schema.tracks.empty()) {

@@ -20,6 +20,25 @@ TEST_F(Chains, RetryARareStart) {
     expectMeans(run(model, format("--method {} --samples 4000", method)), {{"x", 0.9995}});
 }
 
+TEST_F(Chains, SearchForAStartThatPassesEveryConstraint) {
+  const std::string summary = run(R"(
+    model {
+      let bits = [sample(Bernoulli(0.5)) for _ in 0..60];
+      for i in 0..50 { observe bits[i]; }
+      return { ones: count(bits), first: bits[0] };
+    })",
+                                  "--method lmh --samples 10000");
+  expectMeans(summary, {{"ones", 55}});
+  EXPECT_PRED_FORMAT2(IsSubstring, "`first` never changed", summary);
+}
+
+// With so little to go by, a walk would soon try a value at which the sd underflows.
+TEST_F(Chains, TryNoValueThatThePriorAllButExcludes) {
+  const std::string model =
+      "model { for t in 0..100 { observe 0.1 ~ Normal(0, exp(sample(Normal(0, 3)))); } }";
+  EXPECT_GT(numberIn(run(model, "--method lmh --samples 10000"), "acceptance_rate"), 0.2);
+}
+
 // Each start climbs the nearer slope, and only a warm chain can leave the poorer peak, whose draws must all
 // change together.
 TEST_F(Chains, AnnealOutOfALocalMode) {

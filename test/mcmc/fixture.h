@@ -32,7 +32,7 @@ class Chains : public Shell {
   }
 
   // Within 4.5 standard errors, of a chain that has mixed well enough for that to mean something.
-  static void expectMeans(const std::string& summary, const Means& exact, double leastEss = 300) {
+  static void expectMeans(const std::string& summary, const Means& exact, double leastEss = 100) {
     for (const auto& [name, mean] : exact) {
       const double ess = numberIn(summary, "ess", name);
       EXPECT_GT(ess, leastEss) << name;

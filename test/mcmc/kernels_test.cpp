@@ -7,7 +7,7 @@ namespace {
 class Kernel : public Chains, public testing::WithParamInterface<std::string> {
  protected:
   std::string chain(const std::string& model, int particles) const {
-    const int samples = GetParam() == "lmh" ? 15'000 : GetParam() == "ipmcmc" ? 1500 : 3000;
+    const int samples = GetParam() == "lmh" ? 20'000 : GetParam() == "ipmcmc" ? 1500 : 3000;
     return run(model, format("--method {} --particles {} --samples {}", GetParam(), particles, samples));
   }
 
