@@ -76,8 +76,8 @@ TEST_F(Chains, ReachTheMassThatRoundsToABound) {
 
 TEST_F(Chains, RaiseNothingThatOnlyADeadParticleWouldReach) {
   const std::string model =
-      "model { let s ~ Uniform(-1, 1); observe s > 0; let x ~ Normal(0, s); return { s, x }; }";
-  expectMeans(run(model, "--method pmmh --samples 8000"), {{"s", 0.5}, {"x", 0}});
+      "model { let s ~ Uniform(-1, 1); observe s > 0; let x ~ Normal(sqrt(s), 1); return { s, x }; }";
+  expectMeans(run(model, "--method pmmh --samples 8000"), {{"s", 0.5}, {"x", 2.0 / 3}});
   write("bad.ppl", "model { let s ~ Uniform(-1, 1);\nlet x ~ Normal(0, s); return x; }");
   expectFailure("shoal run bad.ppl --method pmmh --seed 1", 1, "bad.ppl:2:9: error: Normal needs a positive");
 }
