@@ -147,6 +147,13 @@ class Prover {
 
 }  // namespace
 
+void exposeDraws(Module& module) {
+  const Effects effects(module);
+  for (Function* function : module.functions)
+    if (function->where && function->hint == Function::Hint::None && effects.of(function) & kDraws)
+      function->hint = Function::Hint::Inline;
+}
+
 std::vector<MarkovLoop> findMarkovLoops(const Module& module) {
   // A memory carries the past where the proof does not look.
   const auto usesMemory = [](const Function* function) {

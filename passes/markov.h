@@ -20,6 +20,9 @@ struct MarkovLoop {
   std::unordered_set<const ir::Op*> unreadStores;  // no step reads what they write
 };
 
+// Before the first simplification: asks for the functions that draw to be inlined, where the proof sees them.
+void exposeDraws(ir::Module& module);
+
 // Each loop comes before those nested in it. There are none if the model is not Markov.
 std::vector<MarkovLoop> findMarkovLoops(const ir::Module& module);
 

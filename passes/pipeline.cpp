@@ -16,6 +16,7 @@
 #include "passes/kernels.h"
 #include "passes/lazy.h"
 #include "passes/marginalize.h"
+#include "passes/markov.h"
 #include "passes/ownership.h"
 #include "passes/parameters.h"
 #include "passes/replay.h"
@@ -50,6 +51,7 @@ constexpr std::array kPasses{
     Pass{"simplify",
          [](Module& module, const Variant& variant) {
            holdChecks(module, variant);
+           if (variant.ancestors) exposeDraws(module);
            simplify(module);
          }},
     Pass{"lazy",

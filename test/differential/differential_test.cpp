@@ -67,6 +67,21 @@ class RandomProgram : public Shell, public testing::WithParamInterface<int> {
                 6 * numberIn(*exact, "sd", "low") / std::sqrt(numberIn(*smc, "ess", "low")) + unseen);
   }
 
+  // A chain that has not mixed says nothing about the mean, but its states must still be possible.
+  void expectGibbsNear(const std::string& exact, const char* method) {
+    if (numberIn(exact, "log_evidence") < -20) return;  // no start might survive
+    const std::optional<std::string> chain =
+        run(format("--method {} --particles 3 --chains 1 --samples 6000 --output chain.jsonl", method));
+    if (!chain) return;
+    const std::set<long> possible = statesIn("exact.jsonl");
+    for (const long state : statesIn("chain.jsonl")) ASSERT_TRUE(possible.contains(state)) << state;
+    const double ess = numberIn(*chain, "ess", "low");
+    if (ess < 100 || numberIn(*chain, "sd", "low") == 0) return;
+    EXPECT_NEAR(numberIn(*chain, "mean", "low"), numberIn(exact, "mean", "low"),
+                6 * numberIn(exact, "sd", "low") / std::sqrt(ess))
+        << method;
+  }
+
   void TearDown() override {
     if (HasFailure()) ADD_FAILURE() << program_;
   }
@@ -112,6 +127,12 @@ TEST_P(RandomProgram, LazinessKeepsTheMeasureAndTheErrors) {
   const Finished lazy = sh("SHOAL_VERIFY=1 shoal run random.ppl --method enumerate");
   EXPECT_EQ(lazy.status, 1) << plain.err;
   EXPECT_PRED_FORMAT2(testing::IsSubstring, "random.ppl:", lazy.err);
+}
+
+TEST_P(RandomProgram, ParticleGibbsAgreesWithEnumeration) {
+  use(GetParam() % 2 == 0 ? randomProgram(GetParam(), Draws::Enumerable) : randomSeries(GetParam(), false));
+  const Finished exact = sh(format("shoal run random.ppl --json {}", kPlainEnumeration));
+  if (exact.status == 0) expectGibbsNear(exact.out, GetParam() % 3 == 0 ? "pg" : "pgas");
 }
 
 INSTANTIATE_TEST_SUITE_P(Seeds, RandomProgram, seeds(12), testing::PrintToStringParamName());

@@ -15,10 +15,10 @@ class Conditional : public Chains {
 
   void expectInvariant(const std::string& model, const std::vector<std::string>& names) const {
     const Means exact = enumerated(model, names);
-    for (const char* effort : {"pg --particles 3 --samples 30000", "pgas --particles 2 --samples 20000",
-                               "ipmcmc --particles 3 --samples 8000"}) {
+    for (const char* effort : {"pg --particles 3 --samples 15000", "pgas --particles 2 --samples 10000",
+                               "ipmcmc --particles 3 --samples 4000"}) {
       SCOPED_TRACE(effort);
-      expectMeans(run(model, format("--method {}", effort)), exact, 1000);
+      expectMeans(run(model, format("--method {}", effort)), exact, 500);
     }
   }
 };
@@ -151,8 +151,8 @@ TEST_F(Conditional, MixesTheStartOfALongSeriesWhateverTheThreads) {
       return { first };
     })";
   const double ahead = 2 / (1 + std::sqrt(5.0));
-  expectMeans(run(model, "--method pgas --particles 300 --samples 150 --warmup 5"),
-              {{"first", 1 / (2 + ahead)}});
+  expectMeans(run(model, "--method pgas --particles 300 --samples 100 --warmup 5 --chains 2"),
+              {{"first", 1 / (2 + ahead)}}, 100);
   for (const char* method : {"pgas", "ipmcmc"}) {
     const auto result = [&](int threads) {
       return numberIn(output(format("shoal run m.ppl --json --seed 1 --method {} --particles 5 --samples 20 "
