@@ -85,6 +85,24 @@ TEST_F(Conditional, ReplaysAllOfALongMemory) {
   expectInvariant(model, {"first", "k"});
 }
 
+// Lineages with unequal early weights survive side by side, and a join must not count those weights twice.
+TEST_F(Conditional, ScoresOnlyTheFutureOfAnAncestor) {
+  expectInvariant(R"(
+    model {
+      var a = sample(Bernoulli(0.5));
+      factor a ? 0.0 : -1.5;
+      var k = int(a);
+      for t in 0..4 {
+        let up ~ Bernoulli(a ? 0.2 : 0.8);
+        k += int(up);
+        factor up == a ? 0.7 : 0.0;
+      }
+      factor a == (k > 2) ? 2.0 : 0.0;
+      return { a, k };
+    })",
+                  {"a", "k"});
+}
+
 // A join can lack a draw, have one too many, or ask a memory for a key that the other half has drawn.
 TEST_F(Conditional, RejectsAncestorsWhoseRunsMakeOtherDraws) {
   expectInvariant(R"(
