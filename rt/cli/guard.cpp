@@ -1,11 +1,15 @@
 #include "rt/cli/guard.h"
 
+#include <unistd.h>
+
 #include <cerrno>
 #include <csignal>
 #include <cstdio>
 #include <cstdlib>
 #include <cstring>
 #include <new>
+#include <string_view>
+#include <tuple>
 
 #include "rt/cli/parser.h"
 #include "support/format.h"
@@ -27,6 +31,12 @@ void explainFailure() {
   } catch (...) {
     std::fputs("error: an extern function threw an exception\n", stderr);
   }
+}
+
+void explainCrash(int /*signal*/) {
+  constexpr std::string_view kMessage = "error: an extern function crashed, or else Shoal itself\n";
+  std::ignore = write(STDERR_FILENO, kMessage.data(), kMessage.size());
+  std::_Exit(1);
 }
 
 int report(const std::string& program, const std::function<int(std::vector<SourceFile>&)>& body) {
@@ -53,6 +63,7 @@ int guard(const std::string& program, const std::function<int(std::vector<Source
   // A closed pipe or a cap on file sizes then fails the write, which is reported.
   std::signal(SIGPIPE, SIG_IGN);
   std::signal(SIGXFSZ, SIG_IGN);
+  for (const int fault : {SIGSEGV, SIGBUS, SIGFPE, SIGILL}) std::signal(fault, explainCrash);
   // Memory can run out inside a library function that may not throw.
   std::set_terminate([] {
     explainFailure();

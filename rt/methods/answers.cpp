@@ -70,20 +70,20 @@ Answer AnswerCollector::finish() {
 }
 
 uint64_t Question::hash() const {
-  uint64_t hash = subkey(query->site, particles);
+  uint64_t hash = subkey(subkey(query->site, particles), repeat);
   for (uint32_t i = 0; i < query->captures; ++i)
     hash = hashWord(hash, captures[i], query->kinds[i] == Argument::Reference);
   return hash;
 }
 
 bool AnswerCache::Entry::isVery(const Question& question) const {
-  return query == question.query && particles == question.particles &&
+  return query == question.query && particles == question.particles && repeat == question.repeat &&
          std::ranges::equal(captures, std::span(question.captures, captures.size()), {}, &Word::integer,
                             &Word::integer);
 }
 
 bool AnswerCache::Entry::matches(const Question& question) const {
-  if (query != question.query || particles != question.particles) return false;
+  if (query != question.query || particles != question.particles || repeat != question.repeat) return false;
   for (size_t i = 0; i < captures.size(); ++i)
     if (!equalWords(captures[i], question.captures[i], query->kinds[i] == Argument::Reference)) return false;
   return true;
@@ -97,7 +97,8 @@ const AnswerCache::Entry* AnswerCache::find(const Question& question, uint64_t h
 
 const AnswerCache::Entry& AnswerCache::remember(const Question& question, uint64_t hash, Answer answer) {
   const Query& query = *question.query;
-  Entry entry{&query, question.particles, {question.captures, question.captures + query.captures}};
+  Entry entry{
+      &query, question.particles, question.repeat, {question.captures, question.captures + query.captures}};
   size_t words = kWordsOfEntry + wordsIn(answer.values.get()) + wordsIn(answer.logWeights.get());
   for (uint32_t i = 0; i < query.captures; ++i) {
     if (query.kinds[i] != Argument::Reference) continue;

@@ -37,6 +37,7 @@ struct Question {
   const Query* query;
   int64_t particles;  // 0 for exact inference
   const Word* captures;
+  int64_t repeat = 0;  // of the outermost sweep, if the answer is random
 
   // The same in every run. Reads the whole of the captures.
   uint64_t hash() const;
@@ -58,6 +59,7 @@ class AnswerCache {
   struct Entry {
     const Query* query;
     int64_t particles;
+    int64_t repeat;
     std::vector<Word> captures;
     std::vector<Handle> held;
     Answer answer;

@@ -91,7 +91,10 @@ void shoal_infer_smc(Lane* lane, const Query* query, int64_t particles, const Wo
   if (particles < 1 || particles > kMostParticles)
     raiseAt(lane, query->site,
             format("`infer` needs from 1 to {} particles, not {}", kMostParticles, particles));
-  ask(lane, {query, particles, captures}, query->flags & kUniformInputs, solveBySmc, results);
+  const Lane* outermost = lane;
+  while (outermost->outer) outermost = outermost->outer;
+  const int64_t repeat = outermost->population ? outermost->population->repeat() : 0;
+  ask(lane, {query, particles, captures, repeat}, query->flags & kUniformInputs, solveBySmc, results);
 }
 
 void shoal_call_outer(Lane* lane, int64_t site, int64_t depth, Entry entry, const Word* arguments,

@@ -81,7 +81,8 @@ Outcome runSweeps(Job& job) {
                               .parameters = &parameters},
                    .resamples = outcome.method == Method::Smc,
                    .keepsGenealogy = program.results > 0 || !job.schema.tracks.empty(),
-                   .progress = &progress};
+                   .progress = &progress,
+                   .repeat = int64_t(index)};
     audience.attend(plan, int64_t(index));
     population->sweep(plan, program.model, nullptr, program.results, [&](std::span<Object* const> results) {
       outcome.sweeps[index] = population->draws(results);

@@ -29,6 +29,7 @@ struct SweepPlan {
   std::function<void(const Step&)> step;
   std::function<void(size_t track, const Draws&)> track;
   Progress* progress = nullptr;  // polled at each checkpoint
+  int64_t repeat = 0;            // which of the independent sweeps; each solves its uniform queries anew
   Conditioning* conditioning = nullptr;  // for the Conditional form
 };
 
@@ -67,6 +68,7 @@ class Population {
   void track(size_t track, std::span<Object* const> leaves);
   void openVariable(size_t variable);
   bool survives();  // runs the queue to find out
+  int64_t repeat() const { return plan_->repeat; }
   Conditioning* conditioning() const { return plan_->conditioning; }
   bool beginRehearsal();  // whether there is one
   void endRehearsal(bool completed);
