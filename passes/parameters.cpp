@@ -18,6 +18,9 @@ namespace {
 
 bool isCandidate(const Op* op) { return op->code == Code::Sample && op->integer > 0; }
 
+// The weight that turns the latest candidate's proposal into its prior, and so is part of that prior.
+bool isCorrection(const Op* op) { return op->code == Code::Weigh && !op->text.empty(); }
+
 // The region of the model's own statements, if it has a candidate.
 Region* statementsIn(Region& region) {
   if (std::ranges::any_of(region.ops, isCandidate)) return &region;
@@ -30,7 +33,10 @@ Region* statementsIn(Region& region) {
 enum class Source : uint8_t { Moved, Parameters, Draws };
 
 // Returns the operations that the moved parameters need, with the checks on the way, up to the last of them.
-Ops classify(Module& module, const Region& statements) {
+// `floors` holds what a candidate's prior depends on, where that is more than its proposal does.
+Ops classify(Module& module, const Region& statements, std::unordered_map<const Op*, Source> floors = {}) {
+  const Op* candidate = nullptr;
+  Source ofCandidate = Source::Moved;
   const Effects effects(module);
   std::unordered_map<const Value*, Source> sources;
   Ops slice;
@@ -45,10 +51,18 @@ Ops classify(Module& module, const Region& statements) {
       if (size_t(op->integer) > module.schema.parameters.size()) module.schema.parameters.resize(op->integer);
       if (mayHaveReturned || !continuousSupport(op->operands[0]))
         source = std::max(source, Source::Parameters);
+      candidate = op;
+      ofCandidate = source = std::max(source, floors[op]);
       Schema::Parameter& parameter = module.schema.parameters[op->integer - 1];
       parameter.fixable = source != Source::Draws;
       parameter.moved = source == Source::Moved;
       if (parameter.moved) needed = slice.size() + 1;
+    } else if (isCorrection(op)) {
+      if (source > ofCandidate) {
+        floors[candidate] = source;
+        return classify(module, statements, std::move(floors));
+      }
+      if (source == Source::Moved) needed = slice.size() + 1;
     } else if (traits & (kDraws | kParticle | kOuter)) {
       source = Source::Draws;
     } else if (traits & (kWeighs | kWrites | kSuspends) || mayHaveReturned) {
@@ -80,10 +94,20 @@ Values drawAgain(Builder code, const Op& draw) {
   return copy->results;
 }
 
+void weighUnless(Builder code, Value* given, Op* correction) {
+  code.when(code.apply(Code::Not, {given}), [&](Builder& arm) { arm.region().ops.push_back(correction); });
+}
+
 // The values are read at the top of the model, where control is uniform.
 void bind(Module& module, Region& statements, const Variant& variant) {
   Region top;
+  Value* given = nullptr;  // whether the latest candidate is
   for (Op* op : std::exchange(statements.ops, {})) {
+    if (isCandidate(op)) given = nullptr;
+    if (given && isCorrection(op)) {
+      weighUnless({module, statements, op->where}, given, op);
+      continue;
+    }
     const Schema::Parameter* parameter =
         isCandidate(op) ? &module.schema.parameters[op->integer - 1] : nullptr;
     const bool always = parameter && parameter->moved && variant.binds;
@@ -93,10 +117,14 @@ void bind(Module& module, Region& statements, const Variant& variant) {
     }
     Builder early(module, top, op->where);
     Builder code(module, statements, op->where);
-    Value* given = isGiven(early, *op);
+    given = isGiven(early, *op);
     const Values value = givenValue(early, *op);
     Op* choice = code.branch(given, {});
-    code.inside(choice, 0).exit(choice, value);
+    Builder fixed = code.inside(choice, 0);
+    // The density of an array checks its shape.
+    if (!always && value.size() == 1 && value[0]->type->kind == TypeInfo::Array)
+      invokeReal(fixed, "logpdf", {op->operands[0], value[0]});
+    fixed.exit(choice, value);
     Builder otherwise = code.inside(choice, 1);
     if (always) {
       callNative(otherwise, "parameter_fault", {});
@@ -140,13 +168,18 @@ void keepPrior(Module& module, const Ops& slice) {
   model.body.ops.clear();
   model.results.clear();
   model.resultShapes.clear();
+  Value* given = nullptr;
   for (Op* op : slice) {
+    if (isCorrection(op)) {
+      weighUnless({module, model.body, op->where}, given, op);
+      continue;
+    }
     if (!isCandidate(op)) {
       model.body.ops.push_back(op);
       continue;
     }
     Builder code(module, model.body, op->where);
-    Op* choice = code.branch(isGiven(code, *op), {});
+    Op* choice = code.branch(given = isGiven(code, *op), {});
     Builder fixed = code.inside(choice, 0);
     fixed.exit(choice, givenValue(fixed, *op));
     Builder free = code.inside(choice, 1);

@@ -12,23 +12,22 @@ Node* Body::draw(Syntax syntax, const std::string& name, bool isParameter) {
   const At at(*this, startOf(syntax[0]));
   Node* dist = value(syntax[0]);
   const bool valid = requireDist(dist->type, where_, "the right side of '~'");
-  if (syntax.children[1] == nullptr) {
-    if (!valid) return faulty();
-    if (isParameter) program_.parameters.push_back({name, where_, types_.closed(dist->type->element())});
-    return op(Code::Sample, dist->type->element(), {dist},
-              isParameter ? int64_t(program_.parameters.size()) : 0, name);
-  }
+  if (valid && isParameter)
+    program_.parameters.push_back({name, where_, types_.closed(dist->type->element())});
+  const int64_t parameter = isParameter ? int64_t(program_.parameters.size()) : 0;
+  if (syntax.children[1] == nullptr)
+    return valid ? op(Code::Sample, dist->type->element(), {dist}, parameter, name) : faulty();
   Node* proposed = expect(syntax[1], valid ? dist->type : types_.faulty, "the proposal");
   if (!valid) return faulty();
   Nodes code;
   Variable* target = keep(dist, code);
   Variable* proposal = keep(proposed, code);
-  Variable* drawn = keep(op(Code::Sample, dist->type->element(), {read(proposal)}, 0, name), code);
+  Variable* drawn = keep(op(Code::Sample, dist->type->element(), {read(proposal)}, parameter, name), code);
   const auto density = [&](Variable* under) {
     return invoke("logpdf", types_.real, {read(under), read(drawn)});
   };
-  code.push_back(
-      op(Code::Weigh, types_.unit, {arithmetic(Code::Sub, density(target), density(proposal))}, 1));
+  code.push_back(op(Code::Weigh, types_.unit, {arithmetic(Code::Sub, density(target), density(proposal))}, 1,
+                    isParameter ? name : ""));
   return sequence(code, read(drawn));
 }
 

@@ -181,9 +181,9 @@ class FunctionLowering {
         return code_.call(module_.function(node.function), {operands.begin() + 1, operands.end()})->results;
       case Code::Sample:
         module_.demand(node.children[0]->type, "sample");
-        // The passes may sum over the values of a discrete draw.
+        // The passes may sum over the values of a discrete draw, or check the shape of a fixed one.
         if (node.type->kind == TypeInfo::Bool || node.type->kind == TypeInfo::Int ||
-            module_.program.scoresDraws)
+            module_.program.scoresDraws || (node.integer > 0 && node.type->kind == TypeInfo::Array))
           module_.demand(node.children[0]->type, "logpdf");
         if (node.integer > 0 && module_.program.scoresDraws) {
           for (const char* bound : {"lower", "upper"})

@@ -40,6 +40,7 @@ bool ParameterValues::evaluate(Run& prior, uint64_t key, bool draws) {
     if (scoring_) throw;
     fault_ = std::current_exception();
   }
+  logPrior_ += particle.logWeight;  // what turns proposals into priors
   return particle.logWeight != kDead;
 }
 

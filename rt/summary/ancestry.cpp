@@ -12,7 +12,7 @@ struct Families {
   uint32_t nearest;  // the least distance between two runs
 };
 
-Families familiesOf(const Sample& sample, std::span<const Run> runs) {
+Families familiesOf(const Sample& sample, std::span<const DrawRun> runs) {
   uint32_t nearest = Sample::kUnrelated;
   uint32_t nearestChange = Sample::kUnrelated;
   for (size_t r = 1; r < runs.size() && nearestChange > 1; ++r) {
@@ -42,7 +42,7 @@ struct Boundary {
 // Grouping by ancestor at a fixed lag (Olsson and Douc 2019) is too low when the lag is short, and decays to
 // zero when it is long, so this takes the largest over lags 0, 1, 2, 4, ..., founders and sweeps. Each level
 // keeps some boundaries of the level below, which are sifted without branches, a block at a time.
-Worth worthOf(const Sample& sample, std::span<const Run> runs, double mean, double scale) {
+Worth worthOf(const Sample& sample, std::span<const DrawRun> runs, double mean, double scale) {
   const auto [families, nearest] = familiesOf(sample, runs);
   if (scale == 0 || families == 1) return {families, families};
 

@@ -31,6 +31,6 @@ struct Worth {
 
 // The runs' values are reals, and their masses sum to 1. (value - mean) * scale is of order 1; a scale of 0
 // says that the values have no finite spread.
-Worth worthOf(const Sample& sample, std::span<const Run> runs, double mean, double scale);
+Worth worthOf(const Sample& sample, std::span<const DrawRun> runs, double mean, double scale);
 
 }  // namespace shoal::rt

@@ -24,11 +24,11 @@ struct Extent {
   bool constant = true;
 };
 
-Extent extentOf(std::span<const Run> runs) {
+Extent extentOf(std::span<const DrawRun> runs) {
   Extent extent;
   const double first = runs.front().value.real;
   uint64_t draws = 0;
-  for (const Run& run : runs) {
+  for (const DrawRun& run : runs) {
     const double value = run.value.real;
     extent.mean += run.mass * value;
     draws += run.end - run.begin;
@@ -42,7 +42,7 @@ Extent extentOf(std::span<const Run> runs) {
   return extent;
 }
 
-void describeShape(Variable& variable, std::span<const Run> runs, const Extent& extent,
+void describeShape(Variable& variable, std::span<const DrawRun> runs, const Extent& extent,
                    bool withPercentiles) {
   if (extent.constant) {
     variable.q05 = variable.q50 = variable.q95 = extent.mean;
@@ -89,10 +89,10 @@ void keepMostProbable(std::vector<ProbableValue>& values) {
   if (values.size() > kMostValues) values.resize(kMostValues);
 }
 
-std::vector<ProbableValue> mostProbable(std::span<const Run> runs) {
+std::vector<ProbableValue> mostProbable(std::span<const DrawRun> runs) {
   int64_t low = INT64_MAX;
   int64_t high = INT64_MIN;
-  for (const Run& run : runs) {
+  for (const DrawRun& run : runs) {
     low = std::min(low, run.value.integer);
     high = std::max(high, run.value.integer);
   }
@@ -100,13 +100,13 @@ std::vector<ProbableValue> mostProbable(std::span<const Run> runs) {
   const uint64_t range = uint64_t(high) - uint64_t(low);
   if (range < std::max(kDenseValues, runs.size())) {
     tally.resize(range + 1);
-    for (const Run& run : runs) {
+    for (const DrawRun& run : runs) {
       auto& entry = tally[run.value.integer - low];
       entry = {run.value.integer, entry.second + run.mass};
     }
   } else {
     tally.reserve(runs.size());
-    for (const Run& run : runs) tally.emplace_back(run.value.integer, run.mass);
+    for (const DrawRun& run : runs) tally.emplace_back(run.value.integer, run.mass);
     std::ranges::sort(tally, {}, &std::pair<int64_t, double>::first);
     for (size_t i = 1; i < tally.size(); ++i) {
       if (tally[i].first == tally[i - 1].first) tally[i].second += std::exchange(tally[i - 1].second, 0);
@@ -126,7 +126,7 @@ std::vector<ProbableValue> mostProbable(std::span<const Run> runs) {
   return values;
 }
 
-void describeShape(Variable& variable, std::span<const Run> runs, bool withPercentiles) {
+void describeShape(Variable& variable, std::span<const DrawRun> runs, bool withPercentiles) {
   describeShape(variable, runs, extentOf(runs), withPercentiles);
 }
 
@@ -144,7 +144,7 @@ void describeError(Variable& variable) {
                        families < std::min(kFewFamilies, kCollapsedShare * variable.draws);
 }
 
-void Describer::describe(Variable& variable, std::span<const Run> runs, bool uniform) {
+void Describer::describe(Variable& variable, std::span<const DrawRun> runs, bool uniform) {
   const Extent extent = extentOf(runs);
   // Squares are taken of values scaled to about 1, so that they neither overflow nor vanish.
   const bool hasSpread = !extent.constant && std::isfinite(extent.mean);
@@ -154,7 +154,7 @@ void Describer::describe(Variable& variable, std::span<const Run> runs, bool uni
     variable.sd = extent.constant ? 0 : kInfinity;
     if (hasSpread) {
       double spread = 0;
-      for (const Run& run : runs) {
+      for (const DrawRun& run : runs) {
         const double centred = run.value.real * scale - extent.mean * scale;
         spread += run.mass * centred * centred;
       }
@@ -178,10 +178,10 @@ void Describer::describe(Variable& variable, std::span<const Run> runs, bool uni
   }
 }
 
-void Describer::describeChains(Variable& variable, std::span<const Run> runs) {
+void Describer::describeChains(Variable& variable, std::span<const DrawRun> runs) {
   std::vector<std::vector<double>> chains(sample_.sweeps().size());
   size_t c = 0;
-  for (const Run& run : runs) {
+  for (const DrawRun& run : runs) {
     while (run.begin >= sample_.sweeps()[c].end) ++c;
     for (uint32_t draw = run.begin; draw < run.end; ++draw) chains[c].push_back(run.value.real);
   }

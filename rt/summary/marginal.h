@@ -11,13 +11,13 @@
 namespace shoal::rt {
 
 // The values with the most mass, with their keys and probabilities. The runs' values are integers.
-std::vector<ProbableValue> mostProbable(std::span<const Run> runs);
+std::vector<ProbableValue> mostProbable(std::span<const DrawRun> runs);
 
 // Sorts by falling probability, and keeps the first kMostValues.
 void keepMostProbable(std::vector<ProbableValue>& values);
 
 // Sets the quantiles and the histogram. The runs' values are reals, and their masses sum to 1.
-void describeShape(Variable& variable, std::span<const Run> runs, bool withPercentiles);
+void describeShape(Variable& variable, std::span<const DrawRun> runs, bool withPercentiles);
 
 // Sets `mcse` and `collapsed` from the other figures, for particles.
 void describeError(Variable& variable);
@@ -29,10 +29,10 @@ class Describer {
 
   // Sets all but `values`. The runs' values are reals, which for a category only tell its values apart, and
   // their masses sum to 1. `uniform` says that within a sweep no draw affects the value.
-  void describe(Variable& variable, std::span<const Run> runs, bool uniform);
+  void describe(Variable& variable, std::span<const DrawRun> runs, bool uniform);
 
  private:
-  void describeChains(Variable& variable, std::span<const Run> runs);
+  void describeChains(Variable& variable, std::span<const DrawRun> runs);
 
   const Sample& sample_;
   bool withPercentiles_;

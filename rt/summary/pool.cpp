@@ -14,7 +14,7 @@ constexpr size_t kMostPoints = 3000;
 constexpr double kHeaviestCluster = 0.001;  // so thinning leaves at most 2,000
 
 // Quantiles at evenly spaced probabilities, as points that share `mass`. The outermost carry the tails.
-void addPoints(std::vector<Run>& points, std::span<const double> quantiles, double mass) {
+void addPoints(std::vector<DrawRun>& points, std::span<const double> quantiles, double mass) {
   for (size_t i = 0; i < quantiles.size(); ++i) {
     if (i == 0 || quantiles[i] != quantiles[i - 1]) points.push_back({{.real = quantiles[i]}});
     points.back().mass +=
@@ -22,19 +22,19 @@ void addPoints(std::vector<Run>& points, std::span<const double> quantiles, doub
   }
 }
 
-double massOf(std::span<const Run> points) {
+double massOf(std::span<const DrawRun> points) {
   double total = 0;
-  for (const Run& point : points) total += point.mass;
+  for (const DrawRun& point : points) total += point.mass;
   return total;
 }
 
 // Joins light neighbours at their centre of mass, which does not drift however often it is done.
-void thin(std::vector<Run>& points) {
-  std::ranges::sort(points, {}, [](const Run& point) { return point.value.real; });
+void thin(std::vector<DrawRun>& points) {
+  std::ranges::sort(points, {}, [](const DrawRun& point) { return point.value.real; });
   const double heaviest = massOf(points) * kHeaviestCluster;
   size_t last = 0;
-  for (const Run point : std::span(points).subspan(1)) {
-    Run& cluster = points[last];
+  for (const DrawRun point : std::span(points).subspan(1)) {
+    DrawRun& cluster = points[last];
     const double gap = point.value.real - cluster.value.real;
     if (point.value.real == cluster.value.real) {
       cluster.mass += point.mass;
@@ -57,7 +57,7 @@ void Pool::absorb(Entry& entry, const Variable& variable, double logMass) {
     pooled.exact = true;
   } else if (logMass > entry.logUnit) {
     const double shrink = std::exp(entry.logUnit - logMass);
-    for (Run& point : entry.points) point.mass *= shrink;
+    for (DrawRun& point : entry.points) point.mass *= shrink;
     for (ProbableValue& value : pooled.values) value.probability *= shrink;
     entry.logUnit = logMass;
   }
@@ -148,7 +148,7 @@ void Pool::combine(Entry& entry) {
     }
   }
   const double mass = massOf(entry.points);
-  for (Run& point : entry.points) {
+  for (DrawRun& point : entry.points) {
     point.mass /= mass;
     if (pooled.kind != Variable::Kind::Real) point.value.real = std::round(point.value.real);
   }

@@ -27,7 +27,7 @@ class Pool {
     Variable pooled;
     std::vector<Part> parts;
     // The masses of these and of pooled.values are relative to exp(logUnit).
-    std::vector<Run> points;
+    std::vector<DrawRun> points;
     double logUnit;
   };
 

@@ -54,7 +54,7 @@ void select(std::span<Point> points, double below, std::span<const double> targe
 }  // namespace
 
 // One pass finds the few buckets that hold a quantile, and only their values are copied and searched.
-std::vector<double> quantiles(std::span<const Run> runs, double low, double high,
+std::vector<double> quantiles(std::span<const DrawRun> runs, double low, double high,
                               std::span<const double> probabilities) {
   const size_t count = std::clamp<size_t>(runs.size() / kRunsPerBucket, 1, kMostBuckets);
   const Buckets buckets(low, high, count);
@@ -64,7 +64,7 @@ std::vector<double> quantiles(std::span<const Run> runs, double low, double high
     uint32_t next = UINT32_MAX;  // in `points`, if it is wanted
   };
   std::vector<Bucket> all(count);
-  for (const Run& run : runs) {
+  for (const DrawRun& run : runs) {
     Bucket& bucket = all[buckets.of(run.value.real)];
     bucket.mass += run.mass;
     ++bucket.size;
@@ -94,7 +94,7 @@ std::vector<double> quantiles(std::span<const Run> runs, double low, double high
   }
 
   std::vector<Point> points(wanted);
-  for (const Run& run : runs) {
+  for (const DrawRun& run : runs) {
     uint32_t& next = all[buckets.of(run.value.real)].next;
     if (next != UINT32_MAX) points[next++] = {run.value.real, run.mass};
   }
@@ -109,7 +109,7 @@ std::vector<double> quantiles(std::span<const Run> runs, double low, double high
   return results;
 }
 
-Histogram histogramOf(std::span<const Run> runs, double low, double high, bool whole) {
+Histogram histogramOf(std::span<const DrawRun> runs, double low, double high, bool whole) {
   if (!(low < high) || !std::isfinite(high - low)) return {};
   double bins = kBins;
   if (whole) {
@@ -120,7 +120,7 @@ Histogram histogramOf(std::span<const Run> runs, double low, double high, bool w
   }
   const Buckets buckets(low, high, size_t(bins));
   std::vector<double> masses(size_t(bins), 0.0);
-  for (const Run& run : runs) {
+  for (const DrawRun& run : runs) {
     if (run.value.real >= low && run.value.real <= high) masses[buckets.of(run.value.real)] += run.mass;
   }
   return {low, high, std::vector<float>(masses.begin(), masses.end()), whole};

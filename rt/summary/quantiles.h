@@ -13,10 +13,10 @@ namespace shoal::rt {
 
 // For each probability, in rising order, the least value at which the cumulative mass reaches it. `low` and
 // `high` are the least and greatest finite values.
-std::vector<double> quantiles(std::span<const Run> runs, double low, double high,
+std::vector<double> quantiles(std::span<const DrawRun> runs, double low, double high,
                               std::span<const double> probabilities);
 
 // Of the values from `low` to `high`. Whole numbers get bins that hold equally many of them.
-Histogram histogramOf(std::span<const Run> runs, double low, double high, bool whole);
+Histogram histogramOf(std::span<const DrawRun> runs, double low, double high, bool whole);
 
 }  // namespace shoal::rt

@@ -10,7 +10,7 @@
 namespace shoal::rt {
 
 // Consecutive draws with one value, and positive weight.
-struct Run {
+struct DrawRun {
   Word value;
   double mass;
   uint32_t begin;
@@ -54,7 +54,7 @@ class Sample {
   }
 
   // Between the last draw of one run and the first of a later one.
-  uint32_t distance(const Run& earlier, const Run& later) const {
+  uint32_t distance(const DrawRun& earlier, const DrawRun& later) const {
     return earlier.end == later.begin ? distances_[later.begin]
                                       : greatestDistance(earlier.end, later.begin + 1);
   }

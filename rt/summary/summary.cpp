@@ -23,9 +23,9 @@ double lowerBound(double estimate, double draws, double z) {
 }
 
 // If the probability or the confidence differs between draws, the strictest counts.
-double strictest(std::span<const Run> runs, const char* what, Location where) {
+double strictest(std::span<const DrawRun> runs, const char* what, Location where) {
   double greatest = 0;
-  for (const Run& run : runs) {
+  for (const DrawRun& run : runs) {
     const double fraction = run.value.real;
     if (!(fraction >= 0 && fraction <= 1)) {
       throw Error(where, format("the {} of a passert must be between 0 and 1, but is {}", what, fraction));
@@ -42,9 +42,9 @@ Assertion judge(VariableFinder& finder, const Sample& sample, uint32_t firstLeaf
   assertion.claim = strictest(finder.runsAt(reached, firstLeaf + 2), "probability", where);
   assertion.confidence = strictest(finder.runsAt(reached, firstLeaf + 3), "confidence", where);
 
-  const std::span<Run> runs = finder.runsAt(reached, firstLeaf + 1);
-  for (const Run& run : runs) assertion.reached += run.mass;
-  for (Run& run : runs)
+  const std::span<DrawRun> runs = finder.runsAt(reached, firstLeaf + 1);
+  for (const DrawRun& run : runs) assertion.reached += run.mass;
+  for (DrawRun& run : runs)
     run = {{.real = run.value.integer == 0 ? 1.0 : 0.0}, run.mass / assertion.reached, run.begin, run.end};
   Variable held{.kind = Variable::Kind::Bool};
   Describer(sample, false).describe(held, runs, finder.isUniform(reached, firstLeaf + 1));

@@ -43,7 +43,7 @@ void VariableFinder::forEachRun(const Holder& holder, uint32_t place, Visit visi
   const Sample::Sweep& sweep = sample_.sweeps()[holder.sweep];
   const auto offer = [&](Word value, uint32_t begin, uint32_t end) {
     const double mass = sample_.mass(sweep, begin, end);
-    if (mass > 0) visit(Run{value, mass, begin, end});
+    if (mass > 0) visit(DrawRun{value, mass, begin, end});
   };
   if (holder.leaves == nullptr) return offer(holder.words[place], holder.begin, holder.end);
   const Leaf& leaf = holder.leaves[place];
@@ -74,7 +74,7 @@ Holders VariableFinder::whereTrue(const Holders& holders, uint32_t place) const 
   Holders kept;
   for (const Holder& holder : holders) {
     bool extending = false;  // over the dead too, which later passes skip
-    forEachRun(holder, place, [&](const Run& run) {
+    forEachRun(holder, place, [&](const DrawRun& run) {
       if (run.value.integer != 0) {
         if (!extending) kept.emplace_back(holder).begin = run.begin;
         kept.back().end = run.end;
@@ -85,15 +85,15 @@ Holders VariableFinder::whereTrue(const Holders& holders, uint32_t place) const 
   return kept;
 }
 
-std::span<Run> VariableFinder::runsAt(const Holders& holders, uint32_t place) {
+std::span<DrawRun> VariableFinder::runsAt(const Holders& holders, uint32_t place) {
   size_t most = 0;
   for (const Holder& holder : holders) {
     const size_t draws = holder.end - holder.begin;
     most += holder.leaves != nullptr ? std::min(draws, holder.leaves[place].values.size()) : 1;
   }
   if (runs_.size() < most) runs_.resize(most);
-  Run* next = runs_.data();
-  for (const Holder& holder : holders) forEachRun(holder, place, [&](const Run& run) { *next++ = run; });
+  DrawRun* next = runs_.data();
+  for (const Holder& holder : holders) forEachRun(holder, place, [&](const DrawRun& run) { *next++ = run; });
   return {runs_.data(), next};
 }
 
@@ -140,7 +140,7 @@ void VariableFinder::visitArray(const Holders& holders, Schema::TypeId id, uint3
       continue;
     }
     const bool uniform = isUniform(holder, place);
-    forEachRun(holder, place, [&](const Run& run) {
+    forEachRun(holder, place, [&](const DrawRun& run) {
       const Array* array = asArray(run.value.object);
       sources.push_back(
           {{nullptr, nullptr, run.begin, run.end, holder.sweep, uniform}, array, size_t(lengthOf(array))});
@@ -177,14 +177,14 @@ void VariableFinder::visitScalar(const Holders& holders, Schema::TypeId id, uint
   variable.where = where_;
   variable.kind = variableKind(layouts_.type(id).kind);
 
-  const std::span<Run> runs = runsAt(holders, place);
+  const std::span<DrawRun> runs = runsAt(holders, place);
   double present = 0;
-  for (const Run& run : runs) present += run.mass;
+  for (const DrawRun& run : runs) present += run.mass;
   if (path.optional || present < kAlwaysPresent) variable.present = present < kAlwaysPresent ? present : 1;
   if (runs.empty()) return;
 
   bool hasNaN = false;
-  for (Run& run : runs) {
+  for (DrawRun& run : runs) {
     run.mass /= present;
     hasNaN |= variable.kind == Variable::Kind::Real && std::isnan(run.value.real);
   }
@@ -194,13 +194,13 @@ void VariableFinder::visitScalar(const Holders& holders, Schema::TypeId id, uint
 }
 
 // Also turns the runs' values into reals.
-void VariableFinder::listValues(Variable& variable, Schema::TypeId id, std::span<Run> runs) {
+void VariableFinder::listValues(Variable& variable, Schema::TypeId id, std::span<DrawRun> runs) {
   const Kind kind = layouts_.type(id).kind;
   const bool isReference = kind == Kind::String || kind == Kind::Sum;
   std::vector<Word> references;
   if (isReference) {
     references.reserve(runs.size());
-    for (Run& run : runs) {
+    for (DrawRun& run : runs) {
       const std::optional<uint64_t> digest = digester_.digest(id, run.value);
       if (!digest) refuseNaN(variable.name);
       references.push_back(std::exchange(run.value, {.integer = int64_t(*digest)}));
@@ -210,7 +210,8 @@ void VariableFinder::listValues(Variable& variable, Schema::TypeId id, std::span
   for (ProbableValue& value : variable.values) {
     Word word{.integer = value.key};
     if (isReference) {
-      const auto first = std::ranges::find(runs, value.key, [](const Run& run) { return run.value.integer; });
+      const auto first =
+          std::ranges::find(runs, value.key, [](const DrawRun& run) { return run.value.integer; });
       word = references[first - runs.begin()];
     }
     const Value whole{layouts_.inLeafOrder(), &word};
@@ -218,7 +219,7 @@ void VariableFinder::listValues(Variable& variable, Schema::TypeId id, std::span
       value.json = std::string();
     if (!appendValue(value.label, layouts_, id, whole, Notation::Source, kLongestLabel)) value.label += "…";
   }
-  for (Run& run : runs) run.value.real = double(run.value.integer);
+  for (DrawRun& run : runs) run.value.real = double(run.value.integer);
 }
 
 void VariableFinder::refuseNaN(const std::string& name) const {

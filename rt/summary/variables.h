@@ -41,7 +41,7 @@ class VariableFinder {
   // Those whose bool at this place is true.
   Holders whereTrue(const Holders& holders, uint32_t place) const;
   // The runs at this place, with their masses in the whole sample. The next call overwrites them.
-  std::span<Run> runsAt(const Holders& holders, uint32_t place);
+  std::span<DrawRun> runsAt(const Holders& holders, uint32_t place);
   // Whether no draw affects the value at this place.
   bool isUniform(const Holders& holders, uint32_t place) const;
 
@@ -63,7 +63,7 @@ class VariableFinder {
   void visit(const Holders& holders, Schema::TypeId id, const uint32_t* order, const Path& path);
   void visitArray(const Holders& holders, Schema::TypeId id, uint32_t place, const Path& path);
   void visitScalar(const Holders& holders, Schema::TypeId id, uint32_t place, const Path& path);
-  void listValues(Variable& variable, Schema::TypeId id, std::span<Run> runs);
+  void listValues(Variable& variable, Schema::TypeId id, std::span<DrawRun> runs);
   [[noreturn]] void refuseNaN(const std::string& name) const;
 
   const Layouts& layouts_;
@@ -71,7 +71,7 @@ class VariableFinder {
   size_t longestJson_;
   Describer describer_;
   Digester digester_;
-  std::vector<Run> runs_;
+  std::vector<DrawRun> runs_;
   Location where_;
   std::vector<Variable> found_;
 };

@@ -173,9 +173,9 @@ TEST_F(Figures, AreWrittenAsDataWouldBe) {
 TEST(Quantiles, MatchSorting) {
   EXPECT_TRUE(rc::check([](uint32_t seed, bool ties, bool heavy) {
     std::mt19937 random(seed);
-    std::vector<rt::Run> runs(1 + random() % 600);
+    std::vector<rt::DrawRun> runs(1 + random() % 600);
     double total = 0;
-    for (rt::Run& run : runs) {
+    for (rt::DrawRun& run : runs) {
       const double value = heavy ? std::cauchy_distribution()(random) : std::normal_distribution()(random);
       run = {real(random() % 50 == 0 ? value * kInfinity
                   : ties             ? std::round(value)
@@ -183,9 +183,9 @@ TEST(Quantiles, MatchSorting) {
              double(1 + random() % 4)};
       total += run.mass;
     }
-    std::vector<rt::Run> sorted = runs;
-    std::ranges::sort(sorted, {}, [](const rt::Run& run) { return run.value.real; });
-    for (rt::Run& run : runs) run.mass /= total;
+    std::vector<rt::DrawRun> sorted = runs;
+    std::ranges::sort(sorted, {}, [](const rt::DrawRun& run) { return run.value.real; });
+    for (rt::DrawRun& run : runs) run.mass /= total;
     const std::vector<double> probabilities{0.001, 0.0625, 0.5, 0.5, 0.9375, 1};
     const std::vector<double> found = quantiles(runs, -3, 3, probabilities);
     for (size_t p = 0; p < probabilities.size(); ++p) {
