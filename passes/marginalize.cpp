@@ -42,7 +42,7 @@ bool marginalizeRoot(Module& module, Function& root, const Variant& variant) {
   for (;;) {
     flow.solve();
     const Groups groups(flow, copy);
-    if (groups.cutUnscaled(flow)) continue;
+    if (groups.cutUnscaled(flow) || groups.refuseNonlinear(flow)) continue;
     if (variant.ancestors && &root == module.model && keepMarkov(flow, groups, copy, effects)) continue;
     addNotes(module, flow, groups);
     if (groups.all().empty()) return false;

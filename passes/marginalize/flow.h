@@ -57,7 +57,7 @@ struct Site {
   Slot drawn = kNoSlot;  // of the prior's symbolic part
   std::vector<Link> links;
   bool symbolic = false;
-  std::string_view refusal;  // why it is not, whatever reaches it
+  std::string refusal;  // why it is not, whatever reaches it
 };
 
 class Flow {

@@ -50,6 +50,8 @@ class Forms {
 
   // Frees the nodes of a graph that these values do not need.
   void collect(GroupId id, const std::vector<Form>& used);
+  // Moves the present state among these values to the top of a graph, if that has grown wide.
+  void regroup(GroupId id, const std::vector<Form>& used);
 
   GroupSet realised;  // the groups for which a realisation has been emitted
 
@@ -60,7 +62,10 @@ class Forms {
   ir::Value* handleIn(ir::Value* stored);
   ir::Value* power(Kinds kind, ir::Value* variable);
   Form sum(const ir::Op& op, const Form& left, const Form& right);
-  ir::Value* gather(const Form& form, GroupId id, ir::Value* handles);
+  // `present` passes over all but the end of a long array, which is taken to be a path.
+  ir::Value* gather(const Form& form, GroupId id, bool present, ir::Value* handles);
+  void tend(GroupId id, const std::vector<Form>& used, bool present, std::string_view test,
+            std::string_view cure);
 
   Weaver& code_;
   Store& store_;

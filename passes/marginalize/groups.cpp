@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "ir/structure.h"
+#include "support/format.h"
 
 namespace shoal::passes::conjugate {
 
@@ -170,16 +171,30 @@ bool Groups::cutUnscaled(Flow& flow) const {
   return changed;
 }
 
-GroupSet Groups::collectable(const Function* function, const Op& loop) const {
+void Groups::refuse(Flow& flow, const GroupSet& ids, const std::string& reason) const {
+  for (Site& site : flow.sites())
+    if (site.symbolic && ids.contains(of(site.drawn))) site.refusal = reason;
+}
+
+bool Groups::refuseNonlinear(Flow& flow) const {
+  GroupSet refused;
+  for (const Edge& edge : flow.edges()) {
+    const GroupId id = of(edge.from);
+    if (!edge.cut || id == kNoGroup || id != of(edge.to) || groups_[id].tier != Group::Tier::Graph) continue;
+    if (flow[edge.to].wanted & kGaussian && refused.insert(id).second)
+      refuse(flow, {id}, format("a mean has a product of such values, on line {}", edge.op->where.line));
+  }
+  return !refused.empty();
+}
+
+GroupSet Groups::growingIn(const Op& loop) const {
   GroupSet growing;
   walk(loop.regions[0], [&](const Op* op) {
     if (const Site* site = flow_.siteAt(*op)) growing.insert(gaussiansAt(*site));
     if (copy_.calls(*op)) include(growing, usedBy(op->callee));
   });
-  std::erase_if(growing, [&](GroupId id) {
-    return id == kNoGroup || groups_[id].tier != Group::Tier::Graph || groups_[id].global ||
-           heldAbove_.at(function).contains(id);
-  });
+  std::erase_if(growing,
+                [&](GroupId id) { return id == kNoGroup || groups_[id].tier != Group::Tier::Graph; });
   return growing;
 }
 

@@ -43,8 +43,12 @@ class Groups {
   // The stores that a function needs, for itself or its callees.
   const GroupSet& usedBy(const ir::Function* function) const { return used_.at(function); }
 
-  // The graphs that grow in a loop, and whose values in use are all among its arguments and `liveThrough`.
-  GroupSet collectable(const ir::Function* function, const ir::Op& loop) const;
+  // The graphs that grow in a loop.
+  GroupSet growingIn(const ir::Op& loop) const;
+  // Whether all the values of the group that are in use are the function's own, where liveness can see them.
+  bool isLocal(GroupId id, const ir::Function* function) const {
+    return !groups_[id].global && !heldAbove_.at(function).contains(id);
+  }
   const ir::ValueSet& liveThrough(const ir::Function* function, const ir::Op& loop) const {
     return liveness_.at(function)->through(&loop);
   }
@@ -53,6 +57,10 @@ class Groups {
 
   // Cuts the links to a variance that cannot stay symbolic beside the mean. Returns whether there was one.
   bool cutUnscaled(Flow& flow) const;
+  // Refuses the draws of a graph whose means multiply its own values, since it would realise most of them and
+  // pay for the rest. Returns whether there was one.
+  bool refuseNonlinear(Flow& flow) const;
+  void refuse(Flow& flow, const GroupSet& ids, const std::string& reason) const;
 
  private:
   void unite();

@@ -67,9 +67,7 @@ bool keepMarkov(Flow& flow, const Groups& groups, const Copy& copy, const Effect
       if (op->code == Code::Loop) examine(op->regions[0], groups.liveThrough(function, *op));
     });
   }
-  for (Site& site : flow.sites())
-    if (site.symbolic && entangled.contains(groups.of(site.drawn)))
-      site.refusal = "the model would no longer be Markov, which would slow ancestor sampling";
+  groups.refuse(flow, entangled, "the model would no longer be Markov, which would slow ancestor sampling");
   return !entangled.empty();
 }
 

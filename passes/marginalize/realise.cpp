@@ -1,10 +1,20 @@
 // The part of Forms that turns symbolic values into concrete ones, and that looks for them inside arrays.
+#include <algorithm>
+
 #include "passes/marginalize/forms.h"
 
 namespace shoal::passes::conjugate {
 
 using namespace ir;
 using Tier = Group::Tier;
+
+namespace {
+
+constexpr int64_t kLongestState = 48;
+constexpr int64_t kMostStateRows = 6;
+constexpr int64_t kEndOfPath = 2;
+
+}  // namespace
 
 Value* Forms::power(Kinds kind, Value* variable) {
   if (kind & (kRootGamma | kInverseRootGamma)) variable = code_.apply(Code::Sqrt, {variable});
@@ -100,27 +110,45 @@ Form Forms::realiseOuter(const Form& form) {
   return settle(form, [](int i) { return i == 0 ? Fate::Realise : Fate::Keep; });
 }
 
-Value* Forms::gather(const Form& form, GroupId id, Value* handles) {
+Value* Forms::gather(const Form& form, GroupId id, bool present, Value* handles) {
   if (form.handle && groups_.of(form.slot) == id) return code_.push(handles, {form.handle});
   if (!holdsBoxes(form, [&](Slot slot) { return groups_.of(slot) == id; })) return handles;
-  return code_.repeat(code_.length(form.value), {handles}, [&](Value* index, Values found) {
-    for (Slot slot = form.slot + 1; Value * leaf : code_.load(form.value, index)) {
-      found[0] = gather(unbox(leaf, slot), id, found[0]);
+  Value* length = code_.length(form.value);
+  Value* count = length;
+  if (present) {
+    const bool isFlat = std::ranges::none_of(form.value->type->element, &TypeInfo::isReference);
+    Value* isShort = code_.apply(Code::Le, {length, code_.integer(isFlat ? kLongestState : kMostStateRows)});
+    count = code_.apply(Code::Select, {isShort, length, code_.integer(kEndOfPath)});
+  }
+  Value* first = code_.apply(Code::Sub, {length, count});
+  return code_.repeat(count, {handles}, [&](Value* index, Values found) {
+    Slot slot = form.slot + 1;
+    for (Value* leaf : code_.load(form.value, code_.apply(Code::WrapAdd, {first, index}))) {
+      found[0] = gather(unbox(leaf, slot), id, present, found[0]);
       slot += slotCount(leaf->type);
     }
     return found;
   })[0];
 }
 
-void Forms::collect(GroupId id, const std::vector<Form>& used) {
+void Forms::tend(GroupId id, const std::vector<Form>& used, bool present, std::string_view test,
+                 std::string_view cure) {
   code_.choose(
-      store_.call("_graph_is_crowded", store_.get({id}))[0],
+      store_.call(test, store_.get({id}))[0],
       [&] {
         Value* handles = code_.arrayOf({code_.integer(0)});
-        for (const Form& form : used) handles = gather(form, id, handles);
-        return store_.change(id, "_graph_collect", {handles});
+        for (const Form& form : used) handles = gather(form, id, present, handles);
+        return store_.change(id, cure, {handles});
       },
       [] { return Values{}; });
+}
+
+void Forms::collect(GroupId id, const std::vector<Form>& used) {
+  tend(id, used, false, "_graph_is_crowded", "_graph_collect");
+}
+
+void Forms::regroup(GroupId id, const std::vector<Form>& used) {
+  tend(id, used, true, "_graph_is_tangled", "_graph_regroup");
 }
 
 }  // namespace shoal::passes::conjugate

@@ -185,7 +185,10 @@ class Rewriter {
       leaves = std::move(leaves) + forms_.leaves(used.back());
     }
     for (const Value* value : groups_.liveThrough(source_, loop)) used.push_back(formOf(value));
-    for (const GroupId id : groups_.collectable(source_, loop)) forms_.collect(id, used);
+    for (const GroupId id : groups_.growingIn(loop)) {
+      forms_.regroup(id, used);
+      if (groups_.isLocal(id, source_)) forms_.collect(id, used);
+    }
     code_.next(leaves);
   }
 

@@ -110,9 +110,9 @@ class LinearWriter {
       : random_(seed), inArray_(seed % 2 == 0), states_(seed % 5 == 0 ? 1 : kStates) {}
 
   LinearProgram write() {
-    constexpr int kRounds = 40;
+    constexpr int kRounds = 200;
     std::string source = format("data rounds: int = {};\nmodel {{\n", kRounds);
-    if (inArray_) source += "var x = [sample(Normal(0, 1)) for _ in 0..div(rounds, 10)];\n";
+    if (inArray_) source += "var x = [sample(Normal(0, 1)) for _ in 0..div(rounds, 50)];\n";
     for (size_t i = 0; i < states_; ++i) {
       if (!inArray_) source += format("var x{} ~ Normal(0, 1);\n", i);
       covariance_.at(i).at(i) = 1;
@@ -150,6 +150,10 @@ class LinearWriter {
     Statement statement{kind, below(states_), {}, double(below(5)) / 4 - 0.5, double(1 + below(4)) / 2};
     for (size_t terms = 1 + below(3); terms > 0; --terms)
       statement.weights.at(below(states_)) = (double(below(11)) - 5) / 10;
+    // A term near the others' rounding must not be solved for.
+    if (below(3) == 0) statement.weights.at(below(states_)) = std::pow(10.0, -double(13 + below(6)));
+    // No value is overwritten unread, for then its draw would be made, and the evidence would be an estimate.
+    if (statement.weights.at(statement.target) == 0) statement.weights.at(statement.target) = 0.3;
     return statement;
   }
 

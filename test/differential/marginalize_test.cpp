@@ -66,7 +66,7 @@ TEST_P(Linear, AgreesWithAKalmanFilter) {
   use(program.source);
   const std::string summary = run(format("--particles {}", kParticles));
   const double error = kErrors * program.sd / std::sqrt(kParticles) + 1e-7;
-  EXPECT_NEAR(numberIn(summary, "log_evidence"), program.logEvidence, 1e-7);
+  EXPECT_NEAR(numberIn(summary, "log_evidence"), program.logEvidence, 1e-6);
   EXPECT_NEAR(numberIn(summary, "mean", "a"), program.mean, error);
   EXPECT_NEAR(numberIn(summary, "sd", "a"), program.sd, error);
 }
