@@ -3,6 +3,7 @@
 #include <unordered_set>
 
 #include "ir/effects.h"
+#include "passes/marginalize/costly.h"
 #include "passes/marginalize/markov.h"
 #include "passes/marginalize/notes.h"
 #include "passes/marginalize/rewrite.h"
@@ -42,7 +43,7 @@ bool marginalizeRoot(Module& module, Function& root, const Variant& variant) {
   for (;;) {
     flow.solve();
     const Groups groups(flow, copy);
-    if (groups.cutUnscaled(flow) || groups.refuseNonlinear(flow)) continue;
+    if (groups.cutUnscaled(flow) || refuseCostly(flow, groups, copy)) continue;
     if (variant.ancestors && &root == module.model && keepMarkov(flow, groups, copy, effects)) continue;
     addNotes(module, flow, groups);
     if (groups.all().empty()) return false;

@@ -1,4 +1,4 @@
-// Replaces a draw by a belief about it wherever a conjugate observation can reach it. Conjugate children
+// Replaces a draw by a belief about it wherever a conjugate child can reach it. Conjugate children
 // update the belief, and any other use draws the value from it. The algebra is in rt/library/beliefs/.
 //
 //   copy     a private copy of the code, in which each call has a callee of its own

@@ -68,8 +68,11 @@ void Flow::findWanted() {
   for (SlotInfo& slot : slots_) slot.wanted = 0;
   for (const Site& site : sites_) {
     if (!site.refusal.empty()) slots_[site.drawn].allowed = 0;
+    // Once particles are weighed, a parameter of drawn children would collapse as one of observed children
+    // does. A Gaussian that only has drawn children is a state, which is drawn afresh anyway.
     for (const Link& link : site.links)
-      if (site.op->code == Code::Observe && !link.cut) slots_[link.slot].wanted |= link.pair->kind;
+      if (!link.cut && (site.op->code == Code::Observe || (weighs_ && link.pair->kind != kGaussian)))
+        slots_[link.slot].wanted |= link.pair->kind;
   }
   propagate(slotsInAll(), [&](Slot at, std::vector<Slot>& pending) {
     SlotInfo& slot = slots_[at];

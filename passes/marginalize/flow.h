@@ -25,12 +25,12 @@ struct SlotInfo {
   Kinds kind = kConcrete;  // at most one, once solved
   Kinds wanted = 0;        // those that would reach a conjugate observation from here
   Kinds allowed = kAnyKind;
-  bool stored = false;          // in an object or a variable
-  bool global = false;          // in a sum or a variable, so that liveness cannot see it
-  bool opaque = false;          // its value comes from outside the analysis
-  bool mixed = false;           // may also hold a concrete value
-  bool transformed = false;     // may hold something other than the variable itself
-  const ir::Op* use = nullptr;  // one that needs its value
+  bool stored = false;              // in an object or a variable
+  bool global = false;              // in a sum or a variable, so that liveness cannot see it
+  bool opaque = false;              // its value comes from outside the analysis
+  bool mixed = false;               // may also hold a concrete value
+  bool transformed = false;         // may hold something other than the variable itself
+  std::vector<const ir::Op*> uses;  // that need its value, unless a rule takes it
   std::vector<size_t> in, out;
 };
 
@@ -97,6 +97,7 @@ class Flow {
   bool settleConflicts();
   void findForms();
 
+  bool weighs_;
   std::vector<SlotInfo> slots_;
   std::vector<Edge> edges_;
   std::vector<Site> sites_;

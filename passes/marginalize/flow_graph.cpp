@@ -100,7 +100,7 @@ class FlowBuilder {
     for (const Type type : types) {
       for (int i = 0; i < slotCount(type); ++i) {
         flow_.slots_[first].allowed = 0;
-        flow_.slots_[first++].use = op_;
+        flow_.slots_[first++].uses.push_back(op_);
       }
       forbidSums(type);
     }
@@ -115,7 +115,7 @@ class FlowBuilder {
   void use(Span values) {
     for (const Value* value : values) {
       for (Slot first = of(value), i = 0; i < slotCount(value->type); ++i)
-        if (!flow_.slots_[first + i].use) flow_.slots_[first + i].use = op_;
+        flow_.slots_[first + i].uses.push_back(op_);
       forbidSums(value->type);
     }
   }
@@ -168,7 +168,7 @@ class FlowBuilder {
   // The slots of an array's elements. To read the array at all is to use a variable that is the whole array.
   Slot inside(const Value* array) {
     const Slot slot = of(array);
-    if (!flow_.slots_[slot].use) flow_.slots_[slot].use = op_;
+    flow_.slots_[slot].uses.push_back(op_);
     return slot + 1;
   }
 
@@ -262,7 +262,8 @@ class FlowBuilder {
   std::set<Type> forbidden_;
 };
 
-Flow::Flow(const Module& module, const Copy& copy, const Effects& effects) {
+Flow::Flow(const Module& module, const Copy& copy, const Effects& effects)
+    : weighs_(effects.of(copy.originals.at(copy.functions[0])) & kWeighs) {
   FlowBuilder(*this, module, copy, effects).run();
 }
 

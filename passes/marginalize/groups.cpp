@@ -4,7 +4,6 @@
 #include <utility>
 
 #include "ir/structure.h"
-#include "support/format.h"
 
 namespace shoal::passes::conjugate {
 
@@ -174,17 +173,6 @@ bool Groups::cutUnscaled(Flow& flow) const {
 void Groups::refuse(Flow& flow, const GroupSet& ids, const std::string& reason) const {
   for (Site& site : flow.sites())
     if (site.symbolic && ids.contains(of(site.drawn))) site.refusal = reason;
-}
-
-bool Groups::refuseNonlinear(Flow& flow) const {
-  GroupSet refused;
-  for (const Edge& edge : flow.edges()) {
-    const GroupId id = of(edge.from);
-    if (!edge.cut || id == kNoGroup || id != of(edge.to) || groups_[id].tier != Group::Tier::Graph) continue;
-    if (flow[edge.to].wanted & kGaussian && refused.insert(id).second)
-      refuse(flow, {id}, format("a mean has a product of such values, on line {}", edge.op->where.line));
-  }
-  return !refused.empty();
 }
 
 GroupSet Groups::growingIn(const Op& loop) const {

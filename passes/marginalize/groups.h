@@ -57,9 +57,6 @@ class Groups {
 
   // Cuts the links to a variance that cannot stay symbolic beside the mean. Returns whether there was one.
   bool cutUnscaled(Flow& flow) const;
-  // Refuses the draws of a graph whose means multiply its own values, since it would realise most of them and
-  // pay for the rest. Returns whether there was one.
-  bool refuseNonlinear(Flow& flow) const;
   void refuse(Flow& flow, const GroupSet& ids, const std::string& reason) const;
 
  private:

@@ -1,5 +1,7 @@
 #include "passes/marginalize/notes.h"
 
+#include <algorithm>
+
 #include "support/format.h"
 
 namespace shoal::passes::conjugate {
@@ -50,17 +52,20 @@ const Op* obstacle(const Flow& flow, const Site& site) {
   const Op* result = nullptr;
   for (size_t i = 0; i < reached.size() && i < kMaxSearched; ++i) {
     const auto [at, kind] = reached[i];
-    const Op* use = flow[at].use;
-    if (const Site* child = use ? flow.siteAt(*use) : nullptr)
-      for (const Link& link : child->links)
-        if (link.slot == at && link.pair->kind == kind && !link.cut) use = nullptr;
-    if (use && use->code != Code::Return) return use;
-    if (use) result = use;
+    for (const Op* use : flow[at].uses) {
+      const Site* child = flow.siteAt(*use);
+      const auto takes = [&](const Link& link) {
+        return link.slot == at && link.pair->kind == kind && !link.cut;
+      };
+      if (child && std::ranges::any_of(child->links, takes)) continue;
+      if (use->code != Code::Return) return use;
+      result = use;
+    }
     for (const size_t index : flow[at].out) {
       const Edge& edge = flow.edges()[index];
       const Kinds next = edge.cut ? 0 : forward(edge.step, kind) & flow[edge.to].allowed;
       if (!next && edge.step != Step::Parent)
-        return edge.step == Step::Copy && flow[edge.to].use ? flow[edge.to].use : edge.op;
+        return edge.step == Step::Copy && !flow[edge.to].uses.empty() ? flow[edge.to].uses[0] : edge.op;
       if (next && seen.insert(edge.to).second) reached.emplace_back(edge.to, next);
     }
   }
