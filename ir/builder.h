@@ -41,7 +41,8 @@ class Builder {
                    const std::function<void(Builder&, int64_t, Values)>& fill);
 
   // A loop from 0 up to `bound`. `body` maps the carried values to the next ones; the last are the results.
-  Values countTo(Value* bound, const Values& carried, const std::function<Values(Builder&, Value*, const Values&)>& body);
+  Values countTo(Value* bound, const Values& carried,
+                 const std::function<Values(Builder&, Value*, const Values&)>& body);
   // Raises as an array of that length would.
   void checkIndex(Value* index, Value* length);
 

@@ -146,8 +146,8 @@ struct Note {
   std::string text;
 };
 
-// Adds a function of the library to a module, with all that it calls. If it gives a distribution, that has the
-// method `method`.
+// Adds a function of the library to a module, with all that it calls. If it gives a distribution, that has
+// the method `method`.
 using Library = std::function<Function*(std::string_view name, std::string_view method)>;
 
 class Module {
@@ -175,10 +175,10 @@ class Module {
   Function* model = nullptr;  // () > the leaves that Schema::result describes
   Types globals;
   Types variables;
-  size_t lateVariables = 0;  // how many of the last have no storage until the native "variable_open" is called
+  size_t lateVariables = 0;  // how many of the last have no storage until the native "variable_open"
   std::vector<Note> notes;
-  // For passes that add library code; empty in a module that was read from text. What it adds shares no function
-  // or sum with the rest. It is valid until unreachable functions are next removed.
+  // For passes that add library code; empty in a module that was read from text. What it adds shares no
+  // function or sum with the rest. It is valid until unreachable functions are next removed.
   std::function<Library()> openLibrary;
 
  private:

@@ -187,7 +187,7 @@ Node* Body::matchStatement(Syntax syntax) {
     const Scope scope(*this);
     patterns.push_back(pattern((*arm)[0], subject->type, Role::Matched));
     // A misspelt case is a new name, and would silently take every value.
-    if (patterns.back().variable != nullptr && arm != syntax.children.back()) {
+    if (!subject->type->faulty() && patterns.back().variable != nullptr && arm != syntax.children.back()) {
       fail((*arm)[0].where, "this name matches every value, so the arms after it are never reached",
            "if it is meant as a case, check its spelling");
     }

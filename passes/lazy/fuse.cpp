@@ -52,7 +52,7 @@ class Fusion {
                             : late != inputs.end() ? (*late)->def
                                                    : nullptr) {
           refuse(format("line {} needs the finished array", use->where.line));
-        } else if (fuse(op, std::move(demands))) {
+        } else if (fuse(op, demands)) {
           return i + 1;
         }
       }

@@ -134,7 +134,7 @@ std::optional<Affine> Indexes::measureResult(Op* construct, size_t result) {
     const Affine pushing = positive(of(range->bound) - of(range->from) - made->opening.iterations);
     return lengthOf(construct->operands[position]) + pushing * made->pushes;
   }
-  const Affine length = lengthOf(exits[0]->operands[result]);
+  Affine length = lengthOf(exits[0]->operands[result]);
   if (std::ranges::any_of(exits, [&](const Op* exit) { return lengthOf(exit->operands[result]) != length; }))
     return std::nullopt;
   const std::unordered_set<const Value*> inside = definedIn(construct);

@@ -1,5 +1,5 @@
-// An array that is only extended in order to be read, as in Categorical(concat(counts, [alpha])), is never built:
-// its readers go to the shorter array or to the new element.
+// An array that is only extended in order to be read, as in Categorical(concat(counts, [alpha])), is never
+// built: its readers go to the shorter array or to the new element.
 #pragma once
 
 #include "ir/ir.h"

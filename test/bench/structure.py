@@ -31,7 +31,8 @@ def main() -> None:
     models = [shlex.split(model) for model in arguments.models]
     models = models or [[str(path)] for path in sorted(Path(__file__).with_name("structure").glob("*.ppl"))]
 
-    print("| Model | Variance, on | Seconds, on | Variance, off | Seconds, off | Gain |\n|---|---|---|---|---|---|")
+    print("| Model | Variance, on | Seconds, on | Variance, off | Seconds, off | Gain |")
+    print("|---" * 6 + "|")
     for model in models:
         command = [arguments.shoal, "run", *model, "--method", "smc", "--json", "--threads", "1",
                    "--particles", str(arguments.particles)]

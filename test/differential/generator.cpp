@@ -80,7 +80,8 @@ class Generator {
     std::string body = "  let first ~ DiscreteUniform(0, 2);\n";
     variables_.push_back({"first", kInt, false});
     // Arrays of varying numbers have the most representations, so there are always some.
-    for (const Type type : {kInts, kReals, kGrid}) body += "  " + declaration(type, any(compounds(type), 2)) + "\n";
+    for (const Type type : {kInts, kReals, kGrid})
+      body += "  " + declaration(type, any(compounds(type), 2)) + "\n";
     body += statements(6 + below(8), 3);
     return text + "model {\n" + body + "  " + returned() + "\n}\n";
   }

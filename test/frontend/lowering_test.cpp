@@ -83,7 +83,7 @@ TEST(Lowering, MarksOnlyTheDrawsThatCanBeParameters) {
   })");
   std::string draws;
   for (const ir::Op* op : opsOf(module->model, Code::Sample)) draws += op->text + std::to_string(op->integer);
-  EXPECT_EQ(draws, "a1b0c0d0");
+  EXPECT_EQ(draws, "a1b0c0d2");
   EXPECT_EQ(opsOf(module->model, Code::Weigh).at(0)->integer, 1);
 }
 

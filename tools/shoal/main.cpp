@@ -45,9 +45,10 @@ class CommandLine {
     rt::addCompileOptions(emitting, call.run.settings);
     addCpu(emitting);
 
-    Parser explaining = add(explain, "explain", "Say what the compiler did with each draw, observation and loop",
-                            "Example:\n"
-                            "  shoal explain model.ppl --no-pass marginalize");
+    Parser explaining =
+        add(explain, "explain", "Say what the compiler did with each draw, observation and loop",
+            "Example:\n"
+            "  shoal explain model.ppl --no-pass marginalize");
     rt::addCompileOptions(explaining, call.run.settings);
 
     Parser checking = add(check, "check", "Check a model, and its data if any is given",
