@@ -31,8 +31,8 @@ const Patterns kProducers{
     "var @ = fill(n, 1); @[0] = sample(coin(#)); for i in 1..n { @[i] = @[i - 1`] + $D; }",
     "var @ = fill(n, 1); for i in 0..n { if i == 0 { @[i] = $D; } else { @[i] ~ coin(@[i - 1`]); } }",
     "var @ = fill(n, 1); for i in 0..n { if i > 0 { @[i] ~ coin(@[i - 1`]); } total += @[i`]; }",
-    "var @ = [1 + i for i in 0..n]; for i in 0..n { if i >= 2 { @[i] ~ coin(@[i - 1`] + 2 * @[i - 2`]); } "
-    "factor -0.1 * @[i`]; }",
+    ("var @ = [1 + i for i in 0..n]; for i in 0..n { if i >= 2 { @[i] ~ coin(@[i - 1`] + 2 * @[i - 2`]); } "
+     "factor -0.1 * @[i`]; }"),
     "var @ = [i for i in 0..n]; for i in 2..n { @[i] ~ coin(@[i - 2`] + @[i - 1`] * #); }",
     "var @ = fill(n, 2); for i in 1..=n - 1 { @[i] ~ coin(@[i - 1`]); }",
     "var @ = fill(n, 2); for i in 0..n - 1 { @[i + 1] ~ coin(@[i`]); }",
