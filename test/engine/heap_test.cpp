@@ -157,8 +157,8 @@ TEST_F(Heap, AnImmortalValueIsCopiedOnWrite) {
 TEST_F(Heap, Strings) {
   const Handle text(makeString("σ2")), number(shoal_real_text(nullptr, 0.1));
   const Handle joined(shoal_string_join(nullptr, text.get(), number.get()));
-  const std::string_view text = textOf(joined.get());
-  EXPECT_EQ(std::string_view(text.data(), text.size() + 1), std::string("σ20.1") + '\0');
+  const std::string_view view = textOf(joined.get());
+  EXPECT_EQ(std::string_view(view.data(), view.size() + 1), std::string("σ20.1") + '\0');
   EXPECT_EQ(shoal_string_length(nullptr, joined.get()), 5);
   EXPECT_EQ(shoal_string_compare(nullptr, number.get(), text.get()), -1);
   EXPECT_EQ(shoal_string_compare(nullptr, text.get(), text.get()), 0);
