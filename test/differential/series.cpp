@@ -50,16 +50,18 @@ const Patterns kProducers{
     "let @ = chain(n);",
     "var @ = [#]; while len(@) < n { push(@, sample(coin(@[len(@) - 1`]))); }",
     "var @ = fill(n, 1); var @i = n - 2; while @i >= 0 { @[@i] ~ coin(@[@i + 1`]); @i -= 1; }",
-    "var @r = fill(n, fill(m + 1, 1)); for i in 1..n { for j in 0..min(m, 1) { @r[i][j] ~ coin(@r[i - "
-    "1`][j]); @r[i][j + 1] += @r[i`][j]; } } let @ = [sum(r) % 3 for r in @r];",
+    ("var @r = fill(n, fill(m + 1, 1)); for i in 1..n { for j in 0..min(m, 1) { @r[i][j] ~ coin(@r[i - "
+     "1`][j]); @r[i][j + 1] += @r[i`][j]; } } let @ = [sum(r) % 3 for r in @r];"),
     "let @ = & * 2 + #;",
     "let @ = & + &;",
-    "var @r = fill(n, { a: 0, b: 1 }); for i in 1..n { @r[i].a ~ coin(@r[i - 1`].b); @r[i].b = @r[i`].a + 1; "
-    "} let @ = [r.a + r.b for r in @r];",
-    "var @r = [[0, #]]; for i in 1..n { push(@r, [sample(coin(@r[i - 1`][1])), @r[i - 1`][0]]); } let @ = "
-    "[sum(r) for r in @r];",
-    "var @r = fill(n, [0, 1]); for i in 0..n { for j in 0..1 + zero { @r[i][j] = $D; } } let @ = [r[0] for r "
-    "in @r];",
+    ("var @r = fill(n, { a: 0, b: 1 }); for i in 1..n { @r[i].a ~ coin(@r[i - 1`].b); @r[i].b = @r[i`].a + "
+     "1; "
+     "} let @ = [r.a + r.b for r in @r];"),
+    ("var @r = [[0, #]]; for i in 1..n { push(@r, [sample(coin(@r[i - 1`][1])), @r[i - 1`][0]]); } let @ = "
+     "[sum(r) for r in @r];"),
+    ("var @r = fill(n, [0, 1]); for i in 0..n { for j in 0..1 + zero { @r[i][j] = $D; } } let @ = [r[0] for "
+     "r "
+     "in @r];"),
 };
 
 const Patterns kBetween{
