@@ -41,7 +41,5 @@ endfunction()
 
 enable_testing()
 foreach(part support ir rt frontend passes codegen tools test)
-  if(EXISTS ${PROJECT_SOURCE_DIR}/${part}/CMakeLists.txt)
-    add_subdirectory(${part})
-  endif()
+  add_subdirectory(${part})
 endforeach()

@@ -76,21 +76,25 @@ void Builder::forEachCase(Value* object, const std::vector<int64_t>& cases,
   }
 }
 
+Op* emitRange(Builder& out, Value* from, Value* bound, Values variables,
+              const std::function<Values(Builder&, Value*, Values)>& body) {
+  variables.push_back(from);
+  Op* loop = out.loop(variables, typesOf(variables));
+  const Values arguments = loop->regions[0].arguments;
+  Builder inside = out.inside(loop);
+  Op* test = inside.branch(inside.apply(Code::Lt, {arguments.back(), bound}), {});
+  inside.inside(test).exit(test);
+  inside.inside(test, 1).exit(loop, arguments);
+  Values next = body(inside, arguments.back(), {arguments.begin(), arguments.end() - 1});
+  next.push_back(inside.apply(Code::WrapAdd, {arguments.back(), inside.integer(1)}));
+  inside.add(Code::Next, next);
+  return loop;
+}
+
 Values Builder::countTo(Value* bound, const Values& carried,
                         const std::function<Values(Builder&, Value*, const Values&)>& body) {
-  Values values{integer(0)};
-  values.insert(values.end(), carried.begin(), carried.end());
-  Op* counting = loop(values, typesOf(carried));
-  Builder in = inside(counting);
-  const Values& arguments = counting->regions[0].arguments;
-  const Values current(arguments.begin() + 1, arguments.end());
-  Op* test = in.branch(in.apply(Code::Lt, {arguments[0], bound}), {});
-  in.inside(test).exit(test);
-  in.inside(test, 1).exit(counting, current);
-  values = body(in, arguments[0], current);
-  values.insert(values.begin(), in.apply(Code::WrapAdd, {arguments[0], in.integer(1)}));
-  in.add(Code::Next, values);
-  return counting->results;
+  const Values& results = emitRange(*this, integer(0), bound, carried, body)->results;
+  return {results.begin(), results.end() - 1};
 }
 
 void Builder::checkIndex(Value* index, Value* length) {

@@ -58,6 +58,11 @@ class Builder {
   Region* region_;
 };
 
+// Emits a loop over from..bound. `body` gets the index and the variables, and returns their next values. The
+// loop's results are the variables and then the index.
+Op* emitRange(Builder& out, Value* from, Value* bound, Values variables,
+              const std::function<Values(Builder&, Value*, Values)>& body);
+
 // Makes `op` the definition of values that another operation used to define.
 void takeResults(Op* op, const Values& results);
 

@@ -73,6 +73,10 @@ inline Op* definedBy(const Value* value, Code code) {
   return value->def && value->def->code == code ? value->def : nullptr;
 }
 
+inline bool isLiteral(const Value* value) {
+  return definedBy(value, Code::Const) || definedBy(value, Code::Null);
+}
+
 // Of a bool or an int.
 inline std::optional<int64_t> constantOf(const Value* value) {
   const Op* def = definedBy(value, Code::Const);

@@ -13,8 +13,7 @@ void hoistConstantArrays(Module& module) {
   if (!module.init) return;
   const auto first = int64_t(module.globals.size());
   const auto isConstant = [&](const Value* value) {
-    return definedBy(value, Code::Const) || definedBy(value, Code::Null) ||
-           (definedBy(value, Code::Global) && value->def->integer >= first);
+    return isLiteral(value) || (definedBy(value, Code::Global) && value->def->integer >= first);
   };
   Region prologue;
   Builder builder(module, prologue);

@@ -18,9 +18,7 @@ using namespace ir;
 
 namespace {
 
-bool isRecomputed(const Value* value) {
-  return definedBy(value, Code::Const) || definedBy(value, Code::Null) || definedBy(value, Code::Global);
-}
+bool isRecomputed(const Value* value) { return isLiteral(value) || definedBy(value, Code::Global); }
 
 // A point at which a particle can be.
 struct State {

@@ -19,7 +19,6 @@ constexpr size_t kWorthAtEnd = 1;
 constexpr size_t kWorthBetween = 4;
 
 bool isSplat(const Op* op) { return op->code == Code::Widen && isUniform(op->operands[0]); }
-bool isLiteral(const Value* value) { return definedBy(value, Code::Const) || definedBy(value, Code::Null); }
 
 bool prints(Op* op) {
   return contains(op, [](const Op* nested) { return nested->code == Code::Printing; });

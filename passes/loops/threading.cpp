@@ -63,21 +63,6 @@ Values threadVariables(Module& module, Region& region, Values variables,
   return threader.run(region, nullptr, std::move(variables));
 }
 
-Op* emitRange(Builder& out, Value* from, Value* bound, Values variables,
-              const std::function<Values(Builder&, Value*, Values)>& body) {
-  variables.push_back(from);
-  Op* loop = out.loop(variables, typesOf(variables));
-  const Values arguments = loop->regions[0].arguments;
-  Builder inside = out.inside(loop);
-  Op* test = inside.branch(inside.apply(Code::Lt, {arguments.back(), bound}), {});
-  inside.inside(test).exit(test);
-  inside.inside(test, 1).exit(loop, arguments);
-  Values next = body(inside, arguments.back(), {arguments.begin(), arguments.end() - 1});
-  next.push_back(inside.apply(Code::WrapAdd, {arguments.back(), inside.integer(1)}));
-  inside.add(Code::Next, next);
-  return loop;
-}
-
 Values emitWhen(Builder& out, Value* condition, const Values& variables,
                 const std::function<Values(Builder&)>& body) {
   Op* branch = out.branch(condition, typesOf(variables));

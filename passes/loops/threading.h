@@ -16,11 +16,6 @@ using Visitor = std::function<bool(ir::Builder&, ir::Op*, ir::Values& variables)
 ir::Values threadVariables(ir::Module& module, ir::Region& region, ir::Values variables,
                            const std::function<bool(const ir::Op*)>& changes, const Visitor& visit);
 
-// Emits a loop over from..bound. `body` gets the index and the variables, and returns their next values. The
-// loop's results are the variables and then the index.
-ir::Op* emitRange(ir::Builder& out, ir::Value* from, ir::Value* bound, ir::Values variables,
-                  const std::function<ir::Values(ir::Builder&, ir::Value*, ir::Values)>& body);
-
 // Runs `body` if the condition holds, and returns the variables either way.
 ir::Values emitWhen(ir::Builder& out, ir::Value* condition, const ir::Values& variables,
                     const std::function<ir::Values(ir::Builder&)>& body);

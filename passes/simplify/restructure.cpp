@@ -34,8 +34,7 @@ Values keep(Emitter& out, Op* op) {
   for (size_t i = 0; i < results.size(); ++i) {
     Value* value = exits[0]->operands[i];
     // Values are numbered in order of creation, and a construct's results before anything in it.
-    const bool outer =
-        value->id < op->results[0]->id || definedBy(value, Code::Const) || definedBy(value, Code::Null);
+    const bool outer = value->id < op->results[0]->id || isLiteral(value);
     if (outer && std::ranges::all_of(exits, [&](const Op* exit) { return exit->operands[i] == value; }))
       results[i] = value;
   }
