@@ -4,6 +4,7 @@
 // A `site` is a packed Location; 0 stands for the lane's own `site`.
 #pragma once
 
+#include <atomic>
 #include <cstddef>
 #include <cstdint>
 
@@ -63,6 +64,8 @@ constexpr int kMaxWidth = 32;  // the most lanes in a gang
 
 // ---- The running particle ----
 
+inline constexpr std::atomic<bool> kNeverStopped{false};
+
 // The first argument of every compiled function. A kernel sets `random`, `logWeight` and `slot` for each
 // particle before it calls anything on that particle alone. A host function has a lane of its own, whose
 // `logWeight` collects uniform weights, and which the runtime sets to -inf when it finds every particle dead.
@@ -81,6 +84,7 @@ struct Lane {
   Word** variables;        // variables[k][slot] is the particle variable k
   Lane* outer;             // the particle that runs the enclosing `infer`
   Population* population;
+  const std::atomic<bool>* stop = &kNeverStopped;  // loops and recursions that may be long look at this
 };
 
 // ---- Randomness ----

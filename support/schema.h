@@ -38,6 +38,7 @@ struct Schema {
     TypeId element = 0;         // of an array or an optional
     std::vector<Field> fields;  // of a tuple or a record, in the order written
     std::vector<Case> cases;    // of an enum or a sum
+    bool isMap = false;         // a sum that is the library's Map, and is shown by its entries
   };
 
   struct Input {
