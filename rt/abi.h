@@ -84,6 +84,7 @@ struct Lane {
   Word** variables;        // variables[k][slot] is the particle variable k
   Lane* outer;             // the particle that runs the enclosing `infer`
   Population* population;
+  double harshest;  // the lowest log weight that this lane has added on its own, outside a kernel
   const std::atomic<bool>* stop = &kNeverStopped;  // loops and recursions that may be long look at this
 };
 

@@ -108,6 +108,10 @@ struct Outcome {
   int64_t warmup = 0;    // iterations discarded from each chain
   bool partial = false;  // the run was stopped early, so chains may differ in length
   std::vector<Diagnostic> warnings;
+
+  // For the search for observations that nothing explains.
+  double harshest = 0;     // about the lowest log density that the best particles gave to one observation
+  FixedValues parameters;  // where the first chain left the moved parameters, if it moved them
 };
 
 // `inputs` is the start of the program's globals, as Schema::Input lays them out; its references are

@@ -25,6 +25,7 @@ struct Variant {
   bool fixes = false;  // each other parameter is such an input if the run gives it a value
   // For `pgas`. Its Conditional and Replay variants both have it, so that they make the same draws.
   bool ancestors = false;
+  bool probes = false;  // each observation of data also tells the runtime its index and its density
 
   bool hasPopulation() const { return form == Form::Population || form == Form::Conditional; }
   bool hasAddresses() const { return form == Form::Replay || form == Form::Conditional; }
