@@ -8,6 +8,7 @@
 #include <memory>
 #include <optional>
 #include <string>
+#include <string_view>
 #include <utility>
 #include <vector>
 
@@ -24,6 +25,8 @@ inline bool runsChains(Method method) { return method >= Method::Pimh; }
 // It may be shorter than the schema's list.
 using FixedValues = std::vector<std::optional<std::vector<Word>>>;
 
+class Ranks;
+
 struct Settings {
   Method method = Method::Auto;
   std::optional<int64_t> particles;
@@ -32,6 +35,7 @@ struct Settings {
   int threads = 1;
   Variant passes;  // only its switches for passes count
   FixedValues fixed;
+  Ranks* ranks = nullptr;  // the processes that share the run under MPI, each of which gets the whole Outcome
 
   // Of chains.
   int64_t samples = 1000;
@@ -94,6 +98,11 @@ struct Observers {
   // The first leaf says whether the draw is at this visit of the `track`, and the value's leaves follow.
   std::function<void(int64_t sweep, size_t track, const Draws& draws)> track;
   Progress* progress = nullptr;
+
+  // `track` in two halves, for a run that MPI spreads. The rank that runs a sweep summarises each visit, and
+  // every rank is then given that summary.
+  std::function<std::string(size_t track, const Draws& draws)> summarizeTrack;
+  std::function<void(int64_t sweep, size_t track, std::string_view summary)> addTrack;
 };
 
 struct Outcome {

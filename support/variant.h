@@ -14,6 +14,7 @@ struct Variant {
     Replay,       // one particle, each of whose draws goes through a trace (rt/chains/trace.h)
     Conditional,  // a population that logs its draws, and one of whose particles follows a trace
     Prior,        // one particle, which gives values to the moved parameters and does nothing else
+    Simulated,    // one particle, whose observations of data draw that data anew
   };
 
   Form form = Form::Population;
