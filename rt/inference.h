@@ -35,11 +35,15 @@ struct Settings {
   int threads = 1;
   Variant passes;  // only its switches for passes count
   FixedValues fixed;
+  bool prints = true;               // whether `print` does
+  double targetEss = 400;           // of `auto`, and of `infer(particles: auto)`
+  std::optional<int64_t> mostRuns;  // `enumerate` gives up once it expects more
   Ranks* ranks = nullptr;  // the processes that share the run under MPI, each of which gets the whole Outcome
 
   // Of chains.
   int64_t samples = 1000;
-  std::optional<int64_t> warmup;  // else a quarter of `samples`
+  int64_t thin = 1;               // iterations for each one that is kept
+  std::optional<int64_t> warmup;  // else a quarter of those that follow it
   int64_t chains = 4;
   bool anneals = false;
 };
@@ -117,6 +121,8 @@ struct Outcome {
   int64_t warmup = 0;    // iterations discarded from each chain
   bool partial = false;  // the run was stopped early, so chains may differ in length
   std::vector<Diagnostic> warnings;
+  bool replaysAncestors = false;  // `pgas` found the model not to be Markov, so its cost is quadratic
+  Location unsettledQuery;        // an `infer(particles: auto)` that fell short of its goal
 
   // For the search for observations that nothing explains.
   double harshest = 0;     // about the lowest log density that the best particles gave to one observation

@@ -74,7 +74,9 @@ struct Schema {
   // each `passert`: whether it was reached, whether it ever failed, its probability and its confidence.
   TypeId result = 0;
   std::vector<Location> passerts;
-  Location returned;  // the model's last `return`, or else its `model` keyword
+  Location returned;            // the model's last `return`, or else its `model` keyword
+  bool drawsInfinite = false;   // some draw outside a query is known to have infinitely many values
+  bool nestsParticles = false;  // it has an `infer` with particles, whose answer is random
 
   // For each leaf of a type, whether it is a reference.
   std::vector<bool> leaves(TypeId type) const;

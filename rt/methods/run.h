@@ -30,6 +30,10 @@ class Run {
   uint64_t key(Stream stream, uint64_t index) const { return subkey(subkey(seed_, uint64_t(stream)), index); }
   Nesting& nesting() { return nesting_[Workers::currentThread()]; }
 
+  // For nested queries.
+  double targetEss = Settings().targetEss;
+  std::atomic<int64_t> unsettledQuery;  // the greatest site of one that could not reach it
+
  private:
   const Program& program_;
   uint64_t seed_;
