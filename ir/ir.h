@@ -117,6 +117,7 @@ struct Function {
     Lane,    // runs for one particle or one gang; or once, if the host calls it with uniform arguments
     Host,    // runs once for the population: a varying value is a column, and so a reference
     Kernel,  // like Lane, but launched by a host function over the population
+    Stage,  // finishes a kernel's work for the particles handed to it; has its uniform parameters and results
   };
   enum class Hint : uint8_t {
     None,

@@ -12,7 +12,7 @@
 namespace shoal::ir {
 
 constexpr std::array<std::string_view, 4> kScalarNames{"bool", "int", "real", "string"};
-constexpr std::array<std::string_view, 3> kRoleNames{"lane", "host", "kernel"};
+constexpr std::array<std::string_view, 4> kRoleNames{"lane", "host", "kernel", "stage"};
 constexpr std::array<std::string_view, 4> kHintNames{"none", "inline", "outline", "lanewise"};
 
 // What a name or a number may hold without quotes.

@@ -60,7 +60,8 @@ struct Column : Object {
   int64_t generation;
 };
 
-constexpr int kMaxWidth = 32;  // the most lanes in a gang
+constexpr int kMaxWidth = 32;             // the most lanes in a gang
+constexpr uint32_t kLargestBlock = 1024;  // the most particles that a kernel runs in one call
 
 // ---- The running particle ----
 

@@ -9,8 +9,6 @@
 
 namespace shoal::rt {
 
-constexpr uint32_t kLargestBlock = 1024;
-
 constexpr uint32_t padded(uint32_t count) { return (count + kMaxWidth - 1) / kMaxWidth * kMaxWidth; }
 
 struct Block {
