@@ -19,7 +19,8 @@ class Checked : public CheckedModel {
     return text;
   }
 
-  std::unique_ptr<ir::Module> lower(bool enumerates, bool scores) override {
+  std::unique_ptr<ir::Module> lower(bool enumerates, bool scores, bool simulates) override {
+    program_.drawsObserved = simulates;
     program_.scoresDraws = scores;
     try {
       auto module = std::make_unique<ir::Module>();

@@ -17,8 +17,9 @@ class CheckedModel {
   virtual std::string printAst() const = 0;
   // A new module each time, always with the same schema. Distributions have the method "enumerate" if
   // `enumerates` or if the model has an exact `infer`. With `scores`, all that are drawn from have "logpdf",
-  // and those of parameters have bounds. Its `openLibrary` works while this object lives.
-  virtual std::unique_ptr<ir::Module> lower(bool enumerates, bool scores = false) = 0;
+  // and those of parameters have bounds. With `simulates`, all that are observed under have "sample". Its
+  // `openLibrary` works while this object lives.
+  virtual std::unique_ptr<ir::Module> lower(bool enumerates, bool scores = false, bool simulates = false) = 0;
 };
 
 // Reads the file and its imports into `files`, which the caller needs in order to render an Error. If `files`

@@ -61,7 +61,8 @@ class Program {
   Types states;  // of the particle variables
   bool infers = false;
   bool infersExactly = false;
-  bool scoresDraws = false;  // asked of the module being lowered
+  bool scoresDraws = false;    // asked of the module being lowered
+  bool drawsObserved = false;  // likewise
 
   const std::vector<Case>& cases(Type sum);
 

@@ -191,7 +191,12 @@ class FunctionLowering {
         }
         if (module_.enumerates) module_.demand(node.children[0]->type, "enumerate");
         break;
-      case Code::Observe: module_.demand(node.children[0]->type, "logpdf"); break;
+      case Code::Observe:
+        module_.demand(node.children[0]->type, "logpdf");
+        if (!module_.program.drawsObserved) break;
+        module_.demand(node.children[0]->type, "sample");
+        if (module_.enumerates) module_.demand(node.children[0]->type, "enumerate");
+        break;
       case Code::Invoke: module_.demand(node.children[0]->type, node.text); break;
       default: break;
     }

@@ -11,7 +11,8 @@ namespace shoal::rt {
 class Job {
  public:
   Job(Model& model, const Settings& settings, const Observers& observers);  // compiles the variants
-  void supply(const std::vector<Word>& inputs);                             // and computes their constants
+  Job(Model& model, const Settings& settings, const Observers& observers, std::vector<Variant> variants);
+  void supply(const std::vector<Word>& inputs);  // and computes their constants
 
   int threads() const;
   // Null if `variantsFor` lists none of that form, as with Prior when no parameter is left to move.

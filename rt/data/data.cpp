@@ -21,21 +21,9 @@ using data::Source;
 
 enum class Format : uint8_t { Json, Table, Newick };
 
-std::string readText(const std::string& path, const std::string& name) {
-  // A file that is too large is refused unread. A growing text needs twice its size.
-  const size_t limit = std::min(kMaxDataBytes, memoryLimit() / 2);
-  struct stat status{};
-  const size_t size = path != "-" && stat(path.c_str(), &status) == 0 ? size_t(status.st_size) : 0;
-  std::string text;
-  if (size <= limit) {
-    text.reserve(size);
-    const int failure = path == "-" ? readStandardInput(limit, text) : readFile(path, limit, text);
-    if (failure != 0) throw Error({}, format("cannot read {}: {}", name, std::strerror(failure)));
-  }
-  if (std::max(size, text.size()) > kMaxDataBytes) {
-    throw Error({}, format("{} is larger than the limit of {} GiB", name, kMaxDataBytes >> 30));
-  }
-  if (std::max(size, text.size()) > limit) raiseOutOfMemory();
+std::string nameOf(const std::string& path) { return path == "-" ? "standard input" : path; }
+
+std::string asText(std::string text, const std::string& name) {
   if (text.find('\0') != std::string::npos) {
     throw Error({}, format("{} is not UTF-8 text", name), "save it as UTF-8, in CSV, JSON or Newick");
   }
@@ -60,8 +48,8 @@ Format formatOf(const std::string& path, std::string_view text) {
 // Sources are read from the one that overrides all others down, so a value that is overridden is never built.
 class Reader {
  public:
-  Reader(const Schema& schema, char decimal, std::vector<SourceFile>& files)
-      : schema_(schema), decimal_(decimal), files_(files), givers_(schema.inputs.size()) {
+  Reader(const Schema& schema, const DataOptions& options, std::vector<SourceFile>& files)
+      : schema_(schema), options_(options), files_(files), givers_(schema.inputs.size()) {
     size_t words = 0;
     for (const Schema::Input& input : schema.inputs) {
       words = std::max(words, input.firstGlobal + 1 + schema.leaves(input.type).size());
@@ -103,8 +91,8 @@ class Reader {
     const bool named = equals != std::string::npos && stat(argument.c_str(), &ignored) != 0;
     const Schema::Input* target = named ? inputNamed(argument.substr(0, equals)) : nullptr;
     const std::string path = target != nullptr ? argument.substr(equals + 1) : argument;
-    const std::string name = path == "-" ? "standard input" : path;
-    const Source source = add(name, readText(path, name));
+    const std::string name = nameOf(path);
+    const Source source = add(name, asText(options_.load(path), name));
     if (path != "-") data_.paths.push_back(path);
 
     switch (formatOf(path, source.text)) {
@@ -117,7 +105,7 @@ class Reader {
         break;
       case Format::Table: {
         const auto inputs = target != nullptr ? std::span(target, 1) : std::span(schema_.inputs);
-        const data::Table table = data::readTable(source, schema_, inputs, decimal_);
+        const data::Table table = data::readTable(source, schema_, inputs, options_.decimal);
         giveMembers(table.document, name);
         for (const std::string& heading : table.unread)
           unused_.push_back(format("{} in {}", data::quoted(heading), name));
@@ -248,7 +236,7 @@ class Reader {
   }
 
   const Schema& schema_;
-  char decimal_;
+  const DataOptions& options_;
   std::vector<SourceFile>& files_;
   std::vector<std::string> givers_;  // the file that gave each input
   std::vector<std::string> unused_;
@@ -257,8 +245,27 @@ class Reader {
 
 }  // namespace
 
+std::string loadData(const std::string& path) {
+  const std::string name = nameOf(path);
+  // A file that is too large is refused unread. A growing text needs twice its size.
+  const size_t limit = std::min(kMaxDataBytes, memoryLimit() / 2);
+  struct stat status{};
+  const size_t size = path != "-" && stat(path.c_str(), &status) == 0 ? size_t(status.st_size) : 0;
+  std::string text;
+  if (size <= limit) {
+    text.reserve(size);
+    const int failure = path == "-" ? readStandardInput(limit, text) : readFile(path, limit, text);
+    if (failure != 0) throw Error({}, format("cannot read {}: {}", name, std::strerror(failure)));
+  }
+  if (std::max(size, text.size()) > kMaxDataBytes) {
+    throw Error({}, format("{} is larger than the limit of {} GiB", name, kMaxDataBytes >> 30));
+  }
+  if (std::max(size, text.size()) > limit) raiseOutOfMemory();
+  return text;
+}
+
 Data readData(const Schema& schema, const DataOptions& options, std::vector<SourceFile>& files) {
-  Reader reader(schema, options.decimal, files);
+  Reader reader(schema, options, files);
   std::for_each(options.assignments.rbegin(), options.assignments.rend(),
                 [&](auto& each) { reader.assign(each); });
   std::for_each(options.files.rbegin(), options.files.rend(), [&](auto& each) { reader.read(each); });

@@ -1,6 +1,7 @@
 // Reads a model's inputs from files, standard input and the command line. docs/data.md gives the formats.
 #pragma once
 
+#include <functional>
 #include <string>
 #include <vector>
 
@@ -11,11 +12,15 @@ namespace shoal::rt {
 
 constexpr size_t kMaxDataBytes = size_t{1} << 30;  // in one file
 
+// The bytes of a data file, or of standard input for "-". Throws Error.
+std::string loadData(const std::string& path);
+
 struct DataOptions {
   std::vector<std::string> files;        // each FILE, NAME=FILE or "-"
   std::vector<std::string> assignments;  // each NAME=JSON
   char decimal = 0;                      // '.' or ',' in tables, or 0 to judge by the file
   std::vector<std::string> fixes;        // each NAME=JSON, for a parameter
+  std::function<std::string(const std::string& path)> load = loadData;
 };
 
 struct Data {

@@ -46,10 +46,10 @@ void raiseExtinction(int64_t site) {
 }
 
 Job::Job(Model& model, const Settings& settings, const Observers& observers)
-    : schema(model.schema()),
-      settings(settings),
-      observers(observers),
-      variants_(variantsFor(schema, settings)) {
+    : Job(model, settings, observers, variantsFor(model.schema(), settings)) {}
+
+Job::Job(Model& model, const Settings& settings, const Observers& observers, std::vector<Variant> variants)
+    : schema(model.schema()), settings(settings), observers(observers), variants_(std::move(variants)) {
   for (const Variant& variant : variants_)
     runs_.push_back(std::make_unique<Run>(model.program(variant), settings.seed, threads()));
 }

@@ -11,6 +11,8 @@
 
 namespace shoal::rt {
 
+class Cells;
+
 class Run {
  public:
   struct alignas(kCacheLine) Nesting {
@@ -29,6 +31,8 @@ class Run {
   int threads() const { return int(nesting_.size()); }
   uint64_t key(Stream stream, uint64_t index) const { return subkey(subkey(seed_, uint64_t(stream)), index); }
   Nesting& nesting() { return nesting_[Workers::currentThread()]; }
+
+  Cells* cells = nullptr;  // the data, while it is simulated
 
   // For nested queries.
   double targetEss = Settings().targetEss;
