@@ -75,6 +75,7 @@ struct Schema {
   TypeId result = 0;
   std::vector<Location> passerts;
   Location returned;            // the model's last `return`, or else its `model` keyword
+  Location lastObservation;     // outside a query and in source order, or no place
   bool drawsInfinite = false;   // some draw outside a query is known to have infinitely many values
   bool nestsParticles = false;  // it has an `infer` with particles, whose answer is random
 
