@@ -134,6 +134,8 @@ enum InferFlags : int64_t {
   kCallsOuter = 2,     // it may use the memory of an enclosing particle, so no answer can be reused
 };
 
+constexpr int64_t kAutoParticles = INT64_MIN;  // stands for `infer(particles: auto)`
+
 struct Query {
   Entry body;             // a lane function for exact inference, a host function for SMC
   const Argument* kinds;  // of the captures: Scalar or Reference

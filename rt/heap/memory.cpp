@@ -4,6 +4,7 @@
 
 #include <atomic>
 #include <cstdlib>
+#include <string_view>
 
 #include "support/diagnostic.h"
 #include "support/format.h"
@@ -17,7 +18,9 @@ std::atomic<size_t>& limit() {
   return bytes;
 }
 
-std::atomic<size_t> inUse;
+constexpr std::string_view kOutOfMemory = "out of memory";
+
+std::atomic<size_t> inUse, peak;
 
 void* checked(void* block, size_t claimed) {
   if (block) return block;
@@ -30,16 +33,23 @@ void* checked(void* block, size_t claimed) {
 size_t memoryLimit() { return limit().load(std::memory_order_relaxed); }
 void setMemoryLimit(size_t bytes) { limit() = bytes; }
 size_t memoryInUse() { return inUse; }
+size_t takePeakMemory() { return peak.exchange(0); }
 
 void raiseOutOfMemory() {
-  throw Error({},
-              format("out of memory: the run needs more than the {} MB that it may use", memoryLimit() >> 20),
-              "use fewer particles, or look for an array that grows without end");
+  throw Error(
+      {}, format("{}: the run needs more than the {} MB that it may use", kOutOfMemory, memoryLimit() >> 20),
+      "use fewer particles, or look for an array that grows without end");
+}
+
+bool isOutOfMemory(const std::exception& error) {
+  return std::string_view(error.what()).starts_with(kOutOfMemory);
 }
 
 void claimMemory(size_t bytes) {
   if (bytes > memoryLimit()) raiseOutOfMemory();
-  if (inUse.fetch_add(bytes, std::memory_order_relaxed) + bytes <= memoryLimit()) return;
+  const size_t total = inUse.fetch_add(bytes, std::memory_order_relaxed) + bytes;
+  if (total > peak.load(std::memory_order_relaxed)) peak.store(total, std::memory_order_relaxed);
+  if (total <= memoryLimit()) return;
   returnMemory(bytes);
   raiseOutOfMemory();
 }

@@ -3,6 +3,7 @@
 #pragma once
 
 #include <cstddef>
+#include <exception>
 #include <vector>
 
 namespace shoal::rt {
@@ -11,8 +12,10 @@ namespace shoal::rt {
 size_t memoryLimit();
 void setMemoryLimit(size_t bytes);
 size_t memoryInUse();
+size_t takePeakMemory();  // about the most that was in use since the last call
 
 [[noreturn]] void raiseOutOfMemory();
+bool isOutOfMemory(const std::exception& error);
 
 // For memory that is allocated elsewhere.
 void claimMemory(size_t bytes);

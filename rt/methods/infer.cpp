@@ -9,6 +9,7 @@ namespace shoal::rt {
 namespace {
 
 constexpr int kMostThreads = 1024;
+constexpr const char* kExtinction = "every particle has weight zero after this observation";
 
 void computeConstants(Run& run, const std::vector<Word>& inputs, bool prints) {
   const Program& program = run.program();
@@ -41,8 +42,12 @@ Outcome drive(Job& job) {
 }  // namespace
 
 void raiseExtinction(int64_t site) {
-  throw Error(Location::unpack(site), "every particle has weight zero after this observation",
+  throw Error(Location::unpack(site), kExtinction,
               "the model may be unable to produce these data; if they are only unlikely, use more particles");
+}
+
+bool isExtinction(const std::exception& error) {
+  return std::string_view(error.what()).starts_with(kExtinction);
 }
 
 Job::Job(Model& model, const Settings& settings, const Observers& observers)

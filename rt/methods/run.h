@@ -48,5 +48,6 @@ class Run {
 constexpr int64_t kSmallSweep = 50'000;
 
 [[noreturn]] void raiseExtinction(int64_t site);
+bool isExtinction(const std::exception& error);
 
 }  // namespace shoal::rt

@@ -35,6 +35,7 @@ class Conditioning {
   double uniform() { return random_.uniform(); }
 
   void noteMarkov() { markov_ = true; }
+  bool isMarkov() const { return markov_; }
   bool replaysAncestors() const { return joiner_ && !markov_ && lineages_.retains(); }
 
   // The steps of a resampling. Without a parent, no particle is retained from then on.
