@@ -42,14 +42,6 @@ TEST_F(Shell, EveryWayToGiveDataAgrees) {
   EXPECT_NE(resultIn(output(kRun + "--json --seed 1 --set noise=2")), expected);
 }
 
-TEST_F(Shell, TheExampleMatchesQuadrature) {
-  // The exact figures are from a filter on a grid of 141 points.
-  const std::string summary =
-      output("cd \"$SOURCE\"/examples && shoal run volatility.ppl --data volatility.json --seed 1 --json");
-  EXPECT_NEAR(numberIn(summary, "log_evidence"), -399.070, 0.5);
-  EXPECT_NEAR(numberIn(summary, "mean", "today"), 0.6165, 0.01);
-}
-
 TEST_F(Shell, AWrongCallExitsWithTwo) {
   const std::vector<std::pair<std::string, std::string>> calls = {
       {"shoal", "name a command"},

@@ -1,0 +1,4 @@
+add_library(shoal_exact_answers STATIC exact.cpp)
+target_link_libraries(shoal_exact_answers PRIVATE shoal_support)
+
+shoal_unit_tests(examples_test shoal_test_shell shoal_exact_answers)
