@@ -77,6 +77,9 @@ inline bool isLiteral(const Value* value) {
   return definedBy(value, Code::Const) || definedBy(value, Code::Null);
 }
 
+// Whether code that is entered part of the way through can make the value anew.
+inline bool isRecomputed(const Value* value) { return isLiteral(value) || definedBy(value, Code::Global); }
+
 // Of a bool or an int.
 inline std::optional<int64_t> constantOf(const Value* value) {
   const Op* def = definedBy(value, Code::Const);

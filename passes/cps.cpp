@@ -18,8 +18,6 @@ using namespace ir;
 
 namespace {
 
-bool isRecomputed(const Value* value) { return isLiteral(value) || definedBy(value, Code::Global); }
-
 // A point at which a particle can be.
 struct State {
   int64_t number;
