@@ -1,71 +1,103 @@
 #!/usr/bin/env python3
-"""Time the models in wide/ on one thread: compile time, and nanoseconds per particle and step.
+"""Time the models in wide/ on one thread, in nanoseconds per particle and step.
 
-    test/bench/wide.py build/bin/shoal                 every model
-    test/bench/wide.py build/bin/shoal lorenz --built  some, through a built executable
-
-SMC runs 1,000 particles, and up to 100,000. The particle MCMC methods run one chain of 100 particles, and
-`lmh` counts as one particle.
+The table `plain` compares SMC with plain/models.cpp, and fails if their estimates of the evidence disagree.
+The table `methods` has each method that suits a model.
 """
 import argparse
-import json
 import re
 import subprocess
+import sys
 import tempfile
 from pathlib import Path
 
-MODELS = Path(__file__).with_name("wide")
-CHAIN_STEPS = 5000  # iterations times steps, in one run of a chain
+from timing import MODELS, ONE_ALGORITHM, chosen, figure, heading, least, options, row, summary
+
+EVERY = {model.stem for model in MODELS.glob("*.ppl")}
+SUITS = {"smc": EVERY, "importance": {"formulas", "listener", "logistic"}, "pimh": EVERY, "pg": EVERY,
+         "pgas": EVERY, "ipmcmc": EVERY, "pmmh": {"epidemic"}, "lmh": EVERY, "enumerate": {"hidden_markov"}}
+ENUMERATED_STEPS = 5  # of ten states each
 
 
-def settings(steps: int) -> dict[str, tuple[int, list[str]]]:
-    """For each column, the number of particle runs and the options."""
-    def chain(method: str, particles: int) -> tuple[int, list[str]]:
-        sweeps = max(CHAIN_STEPS // steps, 2)
-        size = ["--particles", str(particles)] if particles > 1 else []
-        effort = ["--chains", "1", "--warmup", "0", "--samples", str(sweeps), *size]
-        return particles * sweeps, ["--method", method, *effort]
-
-    sizes = {"smc, small": 1000, "smc, large": min(100_000, max(20_000_000 // steps, 2000))}
-    smc = {name: (n, ["--method", "smc", "--particles", str(n)]) for name, n in sizes.items()}
-    return smc | {method: chain(method, 100) for method in ("pimh", "pg", "pgas")} | {"lmh": chain("lmh", 1)}
+def steps_of(name: str) -> int:
+    declared = re.search(r"data steps: int = ([\d_]+)", (MODELS / f"{name}.ppl").read_text())
+    assert declared, f"{name} must declare its steps"
+    return int(declared[1])
 
 
-def seconds(command: list[str], limit: float) -> dict[str, float] | None:
-    """Nothing if the method finds no living particle, or runs past the limit."""
-    command = [*command, "--threads", "1", "--seed", "1", "--json"]
-    try:
-        done = subprocess.run(command, capture_output=True, timeout=limit)
-    except subprocess.TimeoutExpired:
-        return None
-    return dict(json.loads(done.stdout)["seconds"]) if done.returncode == 0 else None
+def sizes_of(name: str, given: argparse.Namespace) -> tuple[int, int]:
+    """Few particles and many."""
+    steps = steps_of(name)
+    work = 1_000_000 if given.quick else 20_000_000
+    return max(min(1000, work // steps // 2), 64), max(min(100_000, work // steps), 128)
 
 
-def row(model: Path, command: list[str], limit: float) -> str:
-    declared = re.search(r"data steps: int = ([\d_]+)", model.read_text())
-    assert declared, f"{model} must declare its steps"
-    steps = int(declared[1])
-    timed = [(runs, seconds(command + options, limit)) for runs, options in settings(steps).values()]
-    cells = [f"{took['inference'] * 1e9 / (runs * steps):,.0f}" if took else "-" for runs, took in timed]
-    first = timed[0][1]
-    return f"| {model.stem} | {first['compile'] * 1e3 if first else 0:.0f} | {' | '.join(cells)} |"
+def compare(name: str, given: argparse.Namespace, built: Path) -> None:
+    steps = steps_of(name)
+    model = MODELS / f"{name}.ppl"
+    evidence: dict[str, float] = {}
+    compiling: list[float] = []
+
+    def shoal(command: list[str | Path], particles: int) -> float:
+        result = summary([*command, "--method", "smc", "--particles", str(particles)])
+        evidence["Shoal"] = result["log_evidence"]
+        compiling.append(result["seconds"]["compile"])
+        return float(result["seconds"]["inference"])
+
+    def plain(particles: int) -> float:
+        command = [given.shoal.with_name("plain-models"), name, str(particles), str(steps)]
+        seconds, evidence["C++"] = map(float, subprocess.check_output(command).split())
+        return seconds
+
+    cells = []
+    for particles in sizes_of(name, given):
+        ours = least(lambda: shoal([given.shoal, "run", model, *ONE_ALGORITHM], particles), given)
+        theirs = least(lambda: plain(particles), given)
+        scale = 1e9 / (particles * steps)
+        cells += [figure(ours * scale), figure(theirs * scale), f"{ours / theirs:.2f}x"]
+    if abs(evidence["Shoal"] - evidence["C++"]) > 1 + 20 * abs(evidence["C++"]) / particles:
+        sys.exit(f"{name}: the log evidence differs: {evidence}")
+    cells.insert(0, figure(min(compiling) * 1e3))
+    if not given.quick:
+        subprocess.run([given.shoal, "build", model, *ONE_ALGORITHM, "-o", built], check=True)
+    row(name, *cells, "" if given.quick else figure(least(lambda: shoal([built], particles), given) * scale))
+
+
+def effort(name: str, method: str, given: argparse.Namespace) -> tuple[int, list[str]]:
+    """How many steps of a particle a run takes, and its options."""
+    steps = steps_of(name)
+    if method == "enumerate":
+        return 10**ENUMERATED_STEPS * ENUMERATED_STEPS, ["--set", f"steps={ENUMERATED_STEPS}"]
+    if method in ("smc", "importance"):
+        particles = min(10_000, sizes_of(name, given)[1])
+        return particles * steps, ["--particles", str(particles)]
+    sweeps = max((1000 if given.quick else 3000) * (50 if method == "lmh" else 1) // steps, 2)
+    chain = ["--chains", "1", "--warmup", "0", "--samples", str(sweeps)]
+    if method == "lmh":
+        return sweeps * steps, chain
+    return 100 * (4 if method == "ipmcmc" else 1) * sweeps * steps, [*chain, "--particles", "100"]
+
+
+def method_cell(name: str, method: str, given: argparse.Namespace) -> str:
+    if name not in SUITS[method]:
+        return ""
+    work, settings = effort(name, method, given)
+    result = summary([given.shoal, "run", MODELS / f"{name}.ppl", "--method", method, *settings])
+    return figure(result["seconds"]["inference"] * 1e9 / work)
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
-    parser.add_argument("shoal")
-    parser.add_argument("models", nargs="*")
-    parser.add_argument("--built", action="store_true")
-    parser.add_argument("--limit", type=float, default=10, help="seconds for one run")
-    arguments = parser.parse_intermixed_args()
-    columns = ["Model", "Compile, ms", *settings(1)]
-    print(f"| {' | '.join(columns)} |\n{'|---' * len(columns)}|")
-    for model in [MODELS / f"{name}.ppl" for name in arguments.models] or sorted(MODELS.glob("*.ppl")):
+    given = options(__doc__, ["plain", "methods"])
+    names = chosen(sorted(EVERY), given)
+    if given.table != "methods":
+        heading("Model", "Compile, ms", "Small", "C++", "Ratio", "Large", "C++", "Ratio", "Large, built")
         with tempfile.TemporaryDirectory() as folder:
-            command = [f"{folder}/model"] if arguments.built else [arguments.shoal, "run", str(model)]
-            if arguments.built:
-                subprocess.run([arguments.shoal, "build", model, "-o", command[0]], check=True)
-            print(row(model, command, arguments.limit), flush=True)
+            for name in names:
+                compare(name, given, Path(folder, name))
+    if given.table != "plain":
+        heading("Model", *SUITS)
+        for name in names:
+            row(name, *(method_cell(name, method, given) for method in SUITS))
 
 
 if __name__ == "__main__":
