@@ -26,17 +26,24 @@ Regs Emitter::callOut(const ir::Op& op, const Regs& in) {
 
 bool Emitter::callsGang(const ir::Op& op) const {
   const auto varies = [](const ir::Value* value) { return value->shape == ir::Shape::Varying; };
-  return gang_.isVector() && op.callee->vector &&
-         (llvm::any_of(op.operands, varies) || (unit_.reach().of(op) & kParticleState) != 0);
+  if (!gang_.isVector() || !op.callee->vector) return false;
+  const uint32_t touches = unit_.reach().of(op);
+  // A stage's particles are no neighbours, and may differ where the callee was made for a uniform argument.
+  if (Gang::isVarying(gang_.firstSlot()) && (touches & kSlot) != 0) return false;
+  for (size_t i = 0; i < op.operands.size(); ++i)
+    if (varies(op.operands[i]) && !varies(op.callee->parameters()[i])) return false;
+  return llvm::any_of(op.operands, varies) || (touches & kParticleState) != 0;
 }
 
 Regs Emitter::call(const ir::Op& op, const Regs& in) {
   const bool onGang = callsGang(op);
   llvm::Function* callee = unit_.function(*op.callee, onGang);
   Regs arguments{lane_};
-  if (onGang) arguments.append({gangState_, gang_.firstSlot(), gang_.mask()});
+  Reg slot = Gang::isVarying(gang_.firstSlot()) ? out_.getInt64(0) : gang_.firstSlot();
+  if (onGang) arguments.append({gangState_, slot, gang_.mask()});
   for (Reg value : in) arguments.push_back(coerce(value, callee->getArg(arguments.size())->getType()));
-  Reg all = out_.CreateCall(callee, arguments);
+  llvm::CallInst* all = out_.CreateCall(callee, arguments);
+  if (op.callee->hint == ir::Function::Hint::Lanewise) all->addFnAttr(llvm::Attribute::Cold);
   Regs results;
   for (unsigned i = 0; i < op.results.size(); ++i) results.push_back(out_.CreateExtractValue(all, i));
   return results;

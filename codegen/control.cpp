@@ -101,7 +101,7 @@ void Emitter::emitExit(const ir::Op& op, const Regs& values) {
 }
 
 void Emitter::emitReturn(const Regs& values) {
-  if (source_.role != ir::Function::Role::Kernel) assign(results_, values);
+  if (outputs_.empty()) assign(results_, values);
   for (size_t i = 0; i < outputs_.size(); ++i) {
     const ir::Type type = source_.results[i];
     Reg value = type->isReference() ? gang_.blend(values[i], gang_.zero(out_.pointer)) : values[i];

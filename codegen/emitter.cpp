@@ -9,11 +9,14 @@ namespace shoal::codegen {
 using ir::Code;
 using ir::Shape;
 
-Emitter::Emitter(Unit& unit, const ir::Function& source, llvm::Function* function, bool vector)
+Emitter::Emitter(Unit& unit, const ir::Function& source, llvm::Function* function, bool vector,
+                 const Stages* stages)
     : unit_(unit),
       source_(source),
       vector_(vector),
-      touches_(unit.reach().of(source)),
+      stages_(stages),
+      touches_(source.role == ir::Function::Role::Stage ? unit.reach().within(source)
+                                                        : unit.reach().of(source)),
       out_(function),
       gang_(out_, unit.isa(), vector),
       flows_(vector ? Flows(source) : Flows()),
@@ -25,10 +28,16 @@ void Emitter::emit() {
   // The runtime writes a host's weight, so that stays in its Lane. Others keep their state in registers.
   state_ = isHost() ? stateAt(lane_)
                     : State{out_.variable(gang_.type(out_.integer)), out_.variable(gang_.type(out_.real))};
-  if (source_.role == ir::Function::Role::Kernel)
-    emitKernel();
-  else
-    emitFunction();
+  // LLVM aligns the slots to which it spills vectors only if told in advance. One that straddles two pages
+  // can double a kernel's time.
+  if (vector_)
+    out_.function()->addFnAttr(llvm::Attribute::getWithStackAlignment(
+        out_.getContext(), llvm::Align(unit_.isa().vectorLanes * sizeof(rt::Word))));
+  switch (source_.role) {
+    case ir::Function::Role::Kernel: return emitKernel();
+    case ir::Function::Role::Stage: return emitStage();
+    default: return emitFunction();
+  }
 }
 
 void Emitter::emitFunction() {
@@ -54,47 +63,59 @@ void Emitter::emitFunction() {
   out_.CreateAggregateRet(results.data(), results.size());
 }
 
-// A loop over the gangs of [begin, end), which skips those with no living particle.
-void Emitter::emitKernel() {
-  llvm::Function* function = out_.function();
-  const auto argument = [&](size_t index, llvm::Type* type) {
-    return out_.load(type, out_.word(function->getArg(1), index), Memory::Global);
+Regs Emitter::kernelArguments(const ir::Function& kernel) {
+  size_t index = 0;  // that of the key
+  const auto next = [&](llvm::Type* type) {
+    return out_.load(type, out_.word(out_.function()->getArg(1), ++index), Memory::Global);
   };
-  Reg key = argument(0, out_.integer);
   Regs inputs;
-  for (const ir::Value* parameter : source_.parameters())
-    inputs.push_back(argument(1 + inputs.size(),
-                              parameter->shape == Shape::Varying ? out_.pointer : elementOf(parameter)));
-  for (size_t i = 0; i < source_.results.size(); ++i)
-    outputs_.push_back(argument(1 + inputs.size() + i, out_.pointer));
-  Reg weights = laneField(offsetof(rt::Lane, logWeights), out_.pointer);
+  for (const ir::Value* parameter : kernel.parameters())
+    inputs.push_back(next(parameter->shape == Shape::Varying ? out_.pointer : elementOf(parameter)));
+  for (size_t i = 0; i < kernel.results.size(); ++i) outputs_.push_back(next(out_.pointer));
   if (vector_) gangState_ = out_.variable(llvm::ArrayType::get(out_.integer, 2 * gang_.width()));
-  llvm::AllocaInst* slot = out_.variable(out_.integer);
-  out_.CreateStore(function->getArg(2), slot);
+  return inputs;
+}
+
+void Emitter::forEachGang(Reg begin, Reg end, llvm::function_ref<void(Reg, llvm::BasicBlock*)> body) {
+  llvm::AllocaInst* counter = out_.variable(out_.integer);
+  out_.CreateStore(begin, counter);
   llvm::BasicBlock* header = out_.newBlock();
   llvm::BasicBlock* latch = out_.newBlock();
   llvm::BasicBlock* done = out_.newBlock();
-  out_.CreateCondBr(out_.CreateICmpSLT(function->getArg(2), function->getArg(3)), header, done);
-
+  out_.CreateCondBr(out_.CreateICmpSLT(begin, end), header, done);
   out_.SetInsertPoint(header);
-  gang_.setFirstSlot(out_.get(slot));
-  out_.CreateStore(gang_.loadColumn(out_.real, weights), state_.weight);
-  continueIfAny(isAlive(weight()), latch);
-  Reg stream = out_.CreateAdd(key, out_.CreateMul(gang_.firstSlot(), out_.getInt64(rt::kSlotStride)));
-  Reg offsets = out_.CreateMul(gang_.laneNumbers(), gang_.spread(out_.getInt64(rt::kSlotStride)));
-  out_.CreateStore(out_.CreateAdd(gang_.spread(stream), offsets), state_.stream);
-  for (size_t i = 0; i < inputs.size(); ++i)
-    define(source_.parameters()[i], kernelInput(*source_.parameters()[i], inputs[i]));
-  emitRegion(source_.body);
-
-  out_.SetInsertPoint(finish_);
-  if ((touches_ & kAddsWeight) != 0) gang_.storeColumn({weight(), out_.real}, weights);
+  Reg first = out_.get(counter);
+  body(first, latch);
   out_.CreateBr(latch);
   out_.SetInsertPoint(latch);
-  Reg next = out_.CreateNSWAdd(gang_.firstSlot(), out_.getInt64(gang_.width()));
-  out_.CreateStore(next, slot);
-  out_.CreateCondBr(out_.CreateICmpSLT(next, function->getArg(3)), header, done);
+  Reg next = out_.CreateNSWAdd(first, out_.getInt64(gang_.width()));
+  out_.CreateStore(next, counter);
+  out_.CreateCondBr(out_.CreateICmpSLT(next, end), header, done);
   out_.SetInsertPoint(done);
+}
+
+// A loop over the gangs of [begin, end), which skips those with no living particle.
+void Emitter::emitKernel() {
+  llvm::Function* function = out_.function();
+  Reg key = out_.load(out_.integer, function->getArg(1), Memory::Global);
+  const Regs inputs = kernelArguments(source_);
+  Reg weights = laneField(offsetof(rt::Lane, logWeights), out_.pointer);
+  if (stages_) openQueues();
+  forEachGang(function->getArg(2), function->getArg(3), [&](Reg slot, llvm::BasicBlock* skip) {
+    gang_.setFirstSlot(slot);
+    out_.CreateStore(gang_.loadColumn(out_.real, weights), state_.weight);
+    continueIfAny(isAlive(weight()), skip);
+    Reg stream = out_.CreateAdd(key, out_.CreateMul(slot, out_.getInt64(rt::kSlotStride)));
+    Reg offsets = out_.CreateMul(gang_.laneNumbers(), gang_.spread(out_.getInt64(rt::kSlotStride)));
+    out_.CreateStore(out_.CreateAdd(gang_.spread(stream), offsets), state_.stream);
+    for (size_t i = 0; i < inputs.size(); ++i)
+      define(source_.parameters()[i], kernelInput(*source_.parameters()[i], inputs[i]));
+    emitRegion(source_.body);
+
+    out_.SetInsertPoint(finish_);
+    if ((touches_ & kAddsWeight) != 0) gang_.storeColumn({weight(), out_.real}, weights);
+  });
+  if (stages_) runStages();
   out_.CreateRetVoid();
 }
 
@@ -135,6 +156,9 @@ Regs Emitter::compute(const ir::Op& op, const Regs& in) {
     case Code::Exit: emitExit(op, in); return {};
     case Code::Return: emitReturn(in); return {};
     case Code::StopIfDead: stopIfDead(in); return {};
+    case Code::HandOver: handOver(op, in); return {};
+    case Code::Save:
+    case Code::Restore: return frameWords(op, in);
     case Code::Unreachable: out_.CreateUnreachable(); return {};
     case Code::Next:
       assign(scopes_.back()->arguments, in);
@@ -166,6 +190,7 @@ Regs Emitter::compute(const ir::Op& op, const Regs& in) {
     case Code::RandomBits:
     case Code::RandomUniform:
     case Code::RandomNormal:
+    case Code::RandomExponential:
     case Code::Enumerating:
     case Code::Depth:
     case Code::GetVariable:

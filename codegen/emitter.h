@@ -15,7 +15,8 @@ namespace shoal::codegen {
 
 class Emitter {
  public:
-  Emitter(Unit& unit, const ir::Function& source, llvm::Function* function, bool vector);
+  Emitter(Unit& unit, const ir::Function& source, llvm::Function* function, bool vector,
+          const Stages* stages);
   void emit();
 
  private:
@@ -43,6 +44,9 @@ class Emitter {
   // emitter.cpp: the frame, and the dispatch.
   void emitFunction();
   void emitKernel();
+  Regs kernelArguments(const ir::Function& kernel);  // gives the inputs, and notes the outputs
+  // A loop in steps of the width. `body` may branch to the block that it is given, to skip a gang.
+  void forEachGang(Reg begin, Reg end, llvm::function_ref<void(Reg, llvm::BasicBlock*)> body);
   Reg kernelInput(const ir::Value& parameter, Reg word);
   void emitRegion(const ir::Region& region);
   Regs compute(const ir::Op& op, const Regs& in);
@@ -69,13 +73,20 @@ class Emitter {
   llvm::BasicBlock* whenNoneActive() const;
   void continueIfAny(Reg lanes, llvm::BasicBlock* otherwise);
 
+  // stages.cpp
+  void openQueues();
+  void runStages();
+  void emitStage();
+  void handOver(const ir::Op& op, const Regs& in);
+  Regs frameWords(const ir::Op& op, const Regs& in);
+
   // faults.cpp
   Reg site(const ir::Op& op);
   void publishSite(const ir::Op& op);
   Item text(const std::string& words) { return {unit_.string(words), out_.pointer}; }
   void raise(const ir::Op& op, Reg lanes, const Items& message);
   void check(const ir::Op& op, Reg failed, const Items& message);
-  void checkStack();
+  void checkStack(size_t wanted = 0);  // in bytes, beyond the frame
 
   // arithmetic.cpp
   Reg arithmetic(const ir::Op& op, Regs in);
@@ -114,7 +125,8 @@ class Emitter {
   Reg isAlive(Reg weight);
   Reg randomBits();
   Reg mantissa(Reg bits, double lowest);
-  Reg randomNormal();
+  Reg unitInterval(Reg bits);
+  Reg ziggurat(bool normal);
   void weigh(const ir::Op& op, Reg amount);
   Regs particleVariable(const ir::Op& op, const Regs& in);
   Regs particle(const ir::Op& op, const Regs& in);
@@ -130,6 +142,7 @@ class Emitter {
   Unit& unit_;
   const ir::Function& source_;
   const bool vector_;
+  const Stages* stages_;  // of a kernel that has any, and of each of them
   const uint32_t touches_;
   Writer out_;
   Gang gang_;
@@ -141,8 +154,9 @@ class Emitter {
   Scratch scratch_;
   llvm::DenseMap<const ir::Value*, Reg> values_;
   std::vector<Scope*> scopes_;
-  Variables results_;  // of a function
-  Regs outputs_;       // of a kernel
+  Variables results_;     // of a function
+  Regs outputs_;          // of a kernel
+  Reg queues_ = nullptr;  // the memory of the stages
   llvm::BasicBlock* finish_ = nullptr;
 };
 

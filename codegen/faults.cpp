@@ -57,8 +57,8 @@ void Emitter::check(const ir::Op& op, Reg failed, const Items& message) {
   });
 }
 
-void Emitter::checkStack() {
-  Reg limit = laneField(offsetof(rt::Lane, stackLimit), out_.pointer);
+void Emitter::checkStack(size_t wanted) {
+  Reg limit = out_.at(laneField(offsetof(rt::Lane, stackLimit), out_.pointer), wanted);
   out_.rarely(out_.CreateICmpULT(out_.CreateStackSave(), limit), {}, [&] {
     endWith(out_, SHOAL_RUNTIME(out_, shoal_escape_recursion, callerSite_));
     return Regs{};

@@ -68,7 +68,7 @@ Flows::Targets Flows::analyze(const ir::Region& region) {
   Targets targets;
   for (const ir::Op* op : region.ops) {
     if (op->code == Code::Exit) merge(targets, {op->target});
-    if (op->code == Code::StopIfDead) merge(targets, {nullptr});
+    if (op->code == Code::StopIfDead || op->code == Code::HandOver) merge(targets, {nullptr});
     if (!op->regions.empty()) merge(targets, analyze(*op));
   }
   return targets;

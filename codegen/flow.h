@@ -14,7 +14,7 @@ namespace shoal::codegen {
 
 struct Flow {
   bool gathers = false;
-  bool leaks = false;  // some lane that enters may die in it, or exit past its end
+  bool leaks = false;  // some lane that enters may die in it, be handed over, or exit past its end
   // The arm of a varying `if` that no lane survives. Once any lane takes it the run is over, so the other
   // arm keeps its mask and nothing is gathered.
   std::optional<size_t> fatalArm;
@@ -28,7 +28,7 @@ class Flows {
   Flow of(const ir::Op& construct) const;
 
  private:
-  using Targets = std::vector<const ir::Op*>;  // null stands for death
+  using Targets = std::vector<const ir::Op*>;  // null stands for death or a stage
   Targets analyze(const ir::Region& region);
   Targets analyze(const ir::Op& construct);
 

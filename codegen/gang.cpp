@@ -28,7 +28,7 @@ Reg Gang::spread(Reg value) {
 
 Reg Gang::laneNumbers() { return isVector() ? out_.CreateStepVector(type(out_.integer)) : out_.getInt64(0); }
 
-Reg Gang::slots() { return out_.CreateAdd(spread(slot_), laneNumbers()); }
+Reg Gang::slots() { return isVarying(slot_) ? slot_ : out_.CreateAdd(spread(slot_), laneNumbers()); }
 
 Reg Gang::mask() { return isVector() ? out_.get(mask_) : out_.getTrue(); }
 
@@ -74,76 +74,6 @@ Reg Gang::any(Reg condition) {
 Reg Gang::bits(Reg condition) {
   if (isVarying(condition)) condition = out_.CreateBitCast(test(condition), out_.getIntNTy(width_));
   return out_.CreateZExt(condition, out_.integer);
-}
-
-void Gang::spill(const Item& item, Reg words) {
-  out_.store(isVarying(item.value) ? toWords(item) : item.value, words, Memory::Stack);
-}
-
-Reg Gang::toWords(const Item& item) {
-  if (item.element != out_.truth) return item.value;
-  return isa_.maskRegisters ? out_.CreateZExt(item.value, type(out_.integer))
-                            : out_.CreateLShr(item.value, 63);
-}
-
-Reg Gang::loadWords(llvm::Type* element, Reg address, Memory memory) {
-  if (element != out_.truth || !isVector()) return out_.load(type(element), address, memory);
-  return compare(CmpInst::ICMP_NE, out_.load(type(out_.integer), address, memory), zero(out_.integer));
-}
-
-Reg Gang::load(llvm::Type* element, Reg address, Memory memory) {
-  if (!isVarying(address)) return out_.load(element, address, memory);
-  if (element == out_.truth)
-    return compare(CmpInst::ICMP_NE, load(out_.integer, address, memory), zero(out_.integer));
-  const llvm::Align alignment(element == out_.half ? 4 : 8);
-  // Without mask registers a masked gather is a branch for each lane, so inactive lanes read the Lane
-  // instead.
-  llvm::CallInst* gather =
-      isa_.maskRegisters
-          ? out_.CreateMaskedGather(type(element), address, alignment, mask(), zero(element))
-          : out_.CreateMaskedGather(type(element), blend(address, out_.function()->getArg(0)), alignment);
-  out_.tag(gather, memory);
-  return gather;
-}
-
-Reg Gang::loadColumn(llvm::Type* element, Reg data) {
-  if (isVarying(data)) return load(element, out_.word(data, slots()), Memory::Column);
-  return loadWords(element, out_.word(data, slot_), Memory::Column);
-}
-
-void Gang::storeColumn(const Item& item, Reg data) {
-  Reg words = isVector() ? toWords({spread(item.value), item.element}) : item.value;
-  out_.store(words, out_.word(data, slot_), Memory::Column);
-}
-
-void Gang::scatterColumn(const Item& item, Reg data) {
-  Reg words = toWords({spread(item.value), item.element});
-  Reg address = out_.word(data, slots());
-  // As with a gather, inactive lanes are sent somewhere harmless.
-  out_.tag(isa_.maskRegisters
-               ? out_.CreateMaskedScatter(words, address, llvm::Align(8), mask())
-               : out_.CreateMaskedScatter(words, blend(address, spilled_.words(out_, 1)), llvm::Align(8)),
-           Memory::Column);
-}
-
-std::pair<Reg, Reg> Gang::loadPair(Reg reals, Reg index) {
-  if (!isVarying(index) || isa_.maskRegisters) {
-    Reg address = out_.word(reals, index);
-    return {load(out_.real, address, Memory::Global), load(out_.real, out_.word(address, 1), Memory::Global)};
-  }
-  // One load for each lane, and then a transpose, beats two gathers.
-  std::array<Regs, 2> pairs;
-  llvm::SmallVector<int> low;
-  llvm::SmallVector<int> high;
-  for (unsigned lane = 0; lane < width_; ++lane) {
-    Reg address = out_.word(reals, out_.CreateExtractElement(index, lane));
-    pairs[lane % 2].push_back(out_.load(llvm::FixedVectorType::get(out_.real, 2), address, Memory::Global));
-    low.push_back(int(lane % 2 * width_ + lane / 2 * 2));
-    high.push_back(low.back() + 1);
-  }
-  Reg even = llvm::concatenateVectors(out_, pairs[0]);
-  Reg odd = llvm::concatenateVectors(out_, pairs[1]);
-  return {out_.CreateShuffleVector(even, odd, low), out_.CreateShuffleVector(even, odd, high)};
 }
 
 // Each half of the int is exact as the mantissa of a real, so only the last addition rounds.
@@ -206,7 +136,8 @@ Regs Gang::eachLane(Reg lanes, const Items& items, llvm::function_ref<void(Regs&
     if (isVarying(items[i].value))
       scalars[i] = out_.load(items[i].element, out_.word(row(i), lane), Memory::Stack);
   const Regs before = scalars;
-  Reg firstSlot = std::exchange(slot_, out_.CreateAdd(slot_, lane));
+  Reg firstSlot = std::exchange(
+      slot_, isVarying(slot_) ? out_.CreateExtractElement(slot_, lane) : out_.CreateAdd(slot_, lane));
   width_ = 1;
   body(scalars);
   width_ = width;

@@ -33,7 +33,7 @@ class Gang {
   Reg spread(Reg value);
 
   // ---- Which particles ----
-  Reg firstSlot() const { return slot_; }
+  Reg firstSlot() const { return slot_; }  // or in a stage, whose particles are no neighbours, each lane's
   void setFirstSlot(Reg slot) { slot_ = slot; }
   Reg slots();
   Reg laneNumbers();  // 0, 1, 2, ...
@@ -51,10 +51,17 @@ class Gang {
   // ---- Memory ----
   void spill(const Item& item, Reg words);                    // one word if it is uniform
   Reg load(llvm::Type* element, Reg address, Memory memory);  // inactive lanes touch nothing of the model's
+  Reg loadWords(llvm::Type* element, Reg address, Memory memory);  // consecutive ones
   Reg loadColumn(llvm::Type* element, Reg data);
-  void storeColumn(const Item& item, Reg data);        // in every lane
+  void storeColumn(const Item& item, Reg data);        // in every lane, if they are neighbours
   void scatterColumn(const Item& item, Reg data);      // in the active lanes, each to its own column
   std::pair<Reg, Reg> loadPair(Reg reals, Reg index);  // at index and index + 1, valid in every lane
+  // Each lane's items as consecutive words on the stack, from its own offset, which is valid in every lane.
+  Regs loadRecords(const Items& items, Reg base, Reg offsets);
+  void storeRecords(const Items& items, Reg base, Reg offsets);
+  // Writes each item's active lanes side by side, in a row of the stack that a gang may overrun. Gives how
+  // many.
+  Reg compress(const Items& items, Reg firstRow, size_t stride);
 
   // ---- Arithmetic that the instruction set may lack ----
   Reg toReal(Reg integer);
@@ -70,7 +77,7 @@ class Gang {
  private:
   Reg test(Reg condition);  // as a vector of bits
   Reg toWords(const Item& item);
-  Reg loadWords(llvm::Type* element, Reg address, Memory memory);
+  Reg compressed(Reg words, Reg lanes);  // one register, with its active lanes first
   Reg part(Reg vector, unsigned index);  // one register of it
 
   Writer& out_;

@@ -3,7 +3,7 @@
 #include <cmath>
 
 #include "codegen/emitter.h"
-#include "rt/random/normal.h"
+#include "rt/random/ziggurat.h"
 
 namespace shoal::codegen {
 
@@ -19,12 +19,9 @@ Regs Emitter::particle(const ir::Op& op, const Regs& in) {
     case Code::Enumerating: return {laneField(offsetof(rt::Lane, enumerating), out_.truth)};
     case Code::Depth: return {laneField(offsetof(rt::Lane, depth), out_.integer)};
     case Code::RandomBits: return {randomBits()};
-    case Code::RandomNormal: return {randomNormal()};
-    case Code::RandomUniform: {
-      // The midpoints of 2^52 equal intervals. The subtraction is exact.
-      Reg shifted = mantissa(randomBits(), 1);
-      return {out_.CreateFSub(shifted, Writer::realLike(shifted, 1 - 0x1p-53))};
-    }
+    case Code::RandomUniform: return {unitInterval(randomBits())};
+    case Code::RandomNormal:
+    case Code::RandomExponential: return {ziggurat(op.code == Code::RandomNormal)};
     default: return particleVariable(op, in);
   }
 }
@@ -69,18 +66,26 @@ Reg Emitter::mantissa(Reg bits, double lowest) {
   return out_.asReal(out_.CreateOr(out_.CreateLShr(bits, 12), std::bit_cast<uint64_t>(lowest)));
 }
 
-// The first attempt of rt/random/normal.h.
-Reg Emitter::randomNormal() {
+// The midpoints of 2^52 equal intervals. The subtraction is exact.
+Reg Emitter::unitInterval(Reg bits) {
+  Reg shifted = mantissa(bits, 1);
+  return out_.CreateFSub(shifted, Writer::realLike(shifted, 1 - 0x1p-53));
+}
+
+// The first attempt of rt/random/ziggurat.h, for a normal or else an exponential.
+Reg Emitter::ziggurat(bool normal) {
   Reg bits = randomBits();
-  Reg widths = out_.function()->getParent()->getOrInsertGlobal("shoal_normal_widths", out_.real);
-  const auto [width, above] = gang_.loadPair(widths, out_.CreateAnd(bits, rt::kNormalLayers - 1));
-  Reg x = out_.CreateFMul(out_.CreateFSub(mantissa(bits, 2), Writer::realLike(width, 3)), width);
-  Reg unsure = gang_.active(gang_.compare(CmpInst::FCMP_OGE, out_.magnitude(x), above));
+  Reg widths = out_.function()->getParent()->getOrInsertGlobal(
+      normal ? "shoal_normal_widths" : "shoal_exponential_widths", out_.real);
+  const auto [width, above] = gang_.loadPair(widths, out_.CreateAnd(bits, rt::kLayers - 1));
+  Reg across = normal ? out_.CreateFSub(mantissa(bits, 2), Writer::realLike(width, 3)) : unitInterval(bits);
+  Reg x = out_.CreateFMul(across, width);
+  Reg unsure = gang_.active(gang_.compare(CmpInst::FCMP_OGE, normal ? out_.magnitude(x) : x, above));
   return out_.rarely(gang_.any(unsure), {x}, [&] {
     const State spilled = stateAt(pack({}, 2 * gang_.width()));
     out_.store(out_.CreateLoad(bits->getType(), state_.stream), spilled.stream, Memory::Stack);
     out_.store(x, spilled.weight, Memory::Stack);
-    SHOAL_RUNTIME(out_, shoal_normal_rest, gang_.bits(unsure), spilled.stream, spilled.weight);
+    SHOAL_RUNTIME(out_, shoal_ziggurat_rest, normal, gang_.bits(unsure), spilled.stream, spilled.weight);
     out_.CreateStore(out_.load(bits->getType(), spilled.stream, Memory::Stack), state_.stream);
     return Regs{out_.load(x->getType(), spilled.weight, Memory::Stack)};
   })[0];

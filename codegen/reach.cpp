@@ -39,6 +39,12 @@ uint32_t Reach::of(const ir::Op& op) const {
   return touches;
 }
 
+uint32_t Reach::within(const ir::Function& stage) const {
+  uint32_t touches = 0;
+  ir::walk(stage.body, [&](const ir::Op* op) { touches |= op->code == Code::HandOver ? 0 : of(*op); });
+  return touches;
+}
+
 Reach::Reach(const ir::Module& module) {
   std::unordered_map<const ir::Function*, std::vector<std::pair<const ir::Function*, const ir::Op*>>> callers;
   std::vector<const ir::Function*> grown;

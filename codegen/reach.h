@@ -27,6 +27,7 @@ class Reach {
   // Masks of Touches. That of an operation leaves out its regions.
   uint32_t of(const ir::Function& function) const { return touches_.at(&function); }
   uint32_t of(const ir::Op& op) const;
+  uint32_t within(const ir::Function& stage) const;  // without the stages that it hands over to
 
  private:
   std::unordered_map<const ir::Function*, uint32_t> touches_;

@@ -36,7 +36,7 @@ llvm::GlobalVariable* Unit::emitProgram(const std::string& name) {
   while (!pending_.empty()) {
     const Pending next = pending_.back();
     pending_.pop_back();
-    Emitter(*this, *next.source, next.function, next.vector).emit();
+    Emitter(*this, *next.source, next.function, next.vector, next.stages).emit();
   }
   return new llvm::GlobalVariable(module_, fields->getType(), true, llvm::GlobalValue::ExternalLinkage,
                                   fields, name);
@@ -129,7 +129,9 @@ llvm::Constant* Unit::kernel(const ir::Function& function) {
   llvm::Type* integer = llvm::Type::getInt64Ty(context_);
   llvm::Function* run = define("kernel." + function.name, llvm::Type::getVoidTy(context_),
                                {pointer, pointer, integer, integer});
-  pending_.push_back({&function, run, vectorize_ && function.vector});
+  const Stages& stages = stages_.emplace_back(function);
+  const bool staged = !stages.functions.empty();
+  pending_.push_back({&function, run, staged || (vectorize_ && function.vector), staged ? &stages : nullptr});
 
   std::vector<Argument> arguments;
   for (const ir::Value* parameter : function.parameters()) {
@@ -150,6 +152,14 @@ llvm::Constant* Unit::kernel(const ir::Function& function) {
   return described =
              record({forRuntime(function, run), kinds(arguments), number(32, function.parameters().size()),
                      number(32, function.results.size()), number(32, flags)});
+}
+
+llvm::Function* Unit::stage(const ir::Function& function, const Stages* stages) {
+  llvm::Type* pointer = llvm::PointerType::get(context_, 0);
+  llvm::Function* run = define("stage." + function.name, llvm::Type::getInt1Ty(context_),
+                               {pointer, pointer, llvm::Type::getInt64Ty(context_), pointer});
+  pending_.push_back({&function, run, true, stages});
+  return run;
 }
 
 llvm::Constant* Unit::query(const ir::Op& infer) {

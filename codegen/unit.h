@@ -4,12 +4,14 @@
 
 #include <llvm/IR/Module.h>
 
+#include <deque>
 #include <map>
 #include <string>
 #include <vector>
 
 #include "codegen/machine.h"
 #include "codegen/reach.h"
+#include "codegen/stages.h"
 #include "ir/ir.h"
 #include "rt/abi.h"
 
@@ -43,6 +45,8 @@ class Unit {
   llvm::Function* entry(const ir::Function& function);   // an rt::Entry
   llvm::Constant* kernel(const ir::Function& function);  // an rt::Kernel
   llvm::Constant* query(const ir::Op& infer);            // an rt::Query
+  // It takes the kernel's Lane, arguments and first slot, and then the memory of its stages.
+  llvm::Function* stage(const ir::Function& function, const Stages* stages);
 
   llvm::Constant* globals() const { return globals_; }
   llvm::Constant* string(const std::string& text);  // an immortal object
@@ -54,6 +58,7 @@ class Unit {
     const ir::Function* source;
     llvm::Function* function;
     bool vector;
+    const Stages* stages = nullptr;
   };
 
   llvm::Function* define(const std::string& name, llvm::Type* result, llvm::ArrayRef<llvm::Type*> parameters);
@@ -73,6 +78,7 @@ class Unit {
   Reach reach_;
   llvm::GlobalVariable* globals_;
   std::vector<Pending> pending_;
+  std::deque<Stages> stages_;
   std::map<std::pair<const ir::Function*, bool>, llvm::Function*> functions_;
   std::map<const ir::Function*, llvm::Function*> entries_;
   std::map<const ir::Function*, llvm::Constant*> kernels_;

@@ -171,6 +171,15 @@ class Verifier {
             "a message is made of strings and scalars");
       case Code::Call:
       case Code::Launch: return expect(typesOf(callee().parameters()), callee().results);
+      case Code::HandOver: {
+        Types varying;
+        for (const Value* parameter : callee().parameters())
+          if (parameter->shape == Shape::Varying) varying.push_back(parameter->type);
+        require(callee().role == Function::Role::Stage, "only a stage takes particles over");
+        return expect(varying, {});
+      }
+      case Code::Save: return expect(Types{integer} + rest, {});
+      case Code::Restore: return expect({integer}, results);
       case Code::CallOuter: return expect(Types{integer} + typesOf(callee().parameters()), callee().results);
       case Code::InferExact:
       case Code::InferSmc:

@@ -19,6 +19,7 @@
 #include "passes/markov.h"
 #include "passes/ownership.h"
 #include "passes/parameters.h"
+#include "passes/regroup.h"
 #include "passes/replay.h"
 #include "passes/simplify.h"
 #include "passes/specialize.h"
@@ -107,6 +108,7 @@ constexpr std::array kPasses{
          [](Module& module, const Variant& variant) {
            if (variant.vectorize) markVectorFunctions(module);
          }},
+    Pass{"regroup", always<regroupRecursions>},
 };
 
 }  // namespace

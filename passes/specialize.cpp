@@ -29,6 +29,15 @@ Shapes shapesOf(const Values& values) {
   return shapes;
 }
 
+void forgetShapes(const Function& function) {
+  walk(function.body, [](Op* op) {
+    op->divergent = false;
+    for (Value* result : op->results) result->shape = Shape::Uniform;
+    for (const Region& region : op->regions)
+      for (Value* argument : region.arguments) argument->shape = Shape::Uniform;
+  });
+}
+
 class Specializer {
  public:
   explicit Specializer(Module& module) : module_(module), effects_(module) {}
@@ -59,7 +68,8 @@ class Specializer {
 // stays so.
 class Analysis {
  public:
-  Analysis(Specializer& specializer, Function& function) : specializer_(specializer), function_(function) {}
+  // Without a specializer, each call keeps its callee.
+  Analysis(Specializer* specializer, Function& function) : specializer_(specializer), function_(function) {}
 
   void run() {
     do {
@@ -145,8 +155,9 @@ class Analysis {
   }
 
   void call(Op& op, bool inKernel) {
-    const Function* source = specializer_.sourceOf(&op);
-    const uint32_t traits = specializer_.effectsOf(source);
+    if (!specializer_) return raiseAll(op.results, true);
+    const Function* source = specializer_->sourceOf(&op);
+    const uint32_t traits = specializer_->effectsOf(source);
     const bool uniformArguments = std::ranges::all_of(op.operands, isUniform);
     const bool varying = !uniformArguments || traits & kPerParticle;
     // A recursion that only draws gains little from the host, where each of its frames would hold columns.
@@ -154,11 +165,11 @@ class Analysis {
         source->hint == Function::Hint::Lanewise || (source->recursive && !(traits & (kWeighs | kSuspends)));
     Shapes arguments = shapesOf(op.operands);
     Function* host = varying && !inKernel && !byLane
-                         ? specializer_.instance(source, Role::Host, arguments, false)
+                         ? specializer_->instance(source, Role::Host, arguments, false)
                          : nullptr;
-    if (host && !specializer_.divergesAtOnce(host)) {
+    if (host && !specializer_->divergesAtOnce(host)) {
       op.callee = host;
-      specializer_.noteCall(&function_, op.callee);
+      specializer_->noteCall(&function_, op.callee);
       for (size_t i = 0; i < op.results.size(); ++i) raise(op.results[i], op.callee->resultShapes[i]);
       return;
     }
@@ -166,17 +177,17 @@ class Analysis {
     if ((source->hint == Function::Hint::Lanewise && varying) || (source->recursive && !uniformArguments) ||
         (inKernel && std::ranges::any_of(source->results, &TypeInfo::isReference)))
       std::ranges::replace(arguments, Shape::Uniform, Shape::Varying);
-    op.callee = specializer_.instance(source, Role::Lane, arguments, true);
+    op.callee = specializer_->instance(source, Role::Lane, arguments, true);
     compute(op, varying, inKernel);
   }
 
   void query(Op& op, bool inKernel) {
-    const Function* source = specializer_.sourceOf(&op);
+    const Function* source = specializer_->sourceOf(&op);
     const bool isQuery = op.code != Code::CallOuter;
     const Shapes arguments(source->parameters().size(), isQuery ? Shape::Uniform : Shape::Varying);
     op.callee =
-        specializer_.instance(source, op.code == Code::InferSmc ? Role::Host : Role::Lane, arguments, true);
-    const bool callsOuter = !isQuery || specializer_.effectsOf(source) & kOuter;
+        specializer_->instance(source, op.code == Code::InferSmc ? Role::Host : Role::Lane, arguments, true);
+    const bool callsOuter = !isQuery || specializer_->effectsOf(source) & kOuter;
     compute(op, callsOuter, inKernel);
     if (isQuery)
       op.integer = (callsOuter ? rt::kCallsOuter : 0) |
@@ -201,7 +212,7 @@ class Analysis {
     }
   }
 
-  Specializer& specializer_;
+  Specializer* specializer_;
   Function& function_;
   Ops path_;
   bool changed_ = false;
@@ -215,12 +226,7 @@ Function* Specializer::instance(const Function* source, Role role, const Shapes&
   function->role = role;
   std::ranges::fill(function->resultShapes, varyingResults ? Shape::Varying : Shape::Uniform);
   for (size_t i = 0; i < arguments.size(); ++i) function->parameters()[i]->shape = arguments[i];
-  walk(function->body, [](Op* op) {
-    op->divergent = false;
-    for (Value* result : op->results) result->shape = Shape::Uniform;
-    for (const Region& region : op->regions)
-      for (Value* argument : region.arguments) argument->shape = Shape::Uniform;
-  });
+  forgetShapes(*function);
   analyse(function);
   return function;
 }
@@ -241,7 +247,7 @@ bool Specializer::divergesAtOnce(const Function* host) const {
 void Specializer::analyse(Function* function) {
   const Shapes before = function->resultShapes;
   unfinished_.push_back(function);
-  Analysis(*this, *function).run();
+  Analysis(this, *function).run();
   unfinished_.pop_back();
   if (function->resultShapes != before) std::ranges::copy(callers_[function], std::back_inserter(stale_));
 }
@@ -265,6 +271,11 @@ void specialize(Module& module, Variant::Form form) {
   specializer.finish();
   removeUnreachable(module);
   markRecursion(module);
+}
+
+void reshapeLanes(Function& function) {
+  forgetShapes(function);
+  Analysis(nullptr, function).run();
 }
 
 }  // namespace shoal::passes

@@ -9,4 +9,8 @@ namespace shoal::passes {
 
 void specialize(ir::Module& module, Variant::Form form);
 
+// Finds the shapes in a function that runs on lanes anew, from those of its parameters. Its callees stay as
+// they are.
+void reshapeLanes(ir::Function& function);
+
 }  // namespace shoal::passes

@@ -5,6 +5,9 @@
 
 namespace shoal::passes {
 
+// Whether it owns no reference, and has nothing else that needs a particle to itself.
+bool fitsGang(const ir::Function& function);
+
 void markVectorFunctions(ir::Module& module);
 
 }  // namespace shoal::passes

@@ -2,7 +2,7 @@
 #include <cmath>
 #include <numbers>
 
-#include "rt/random/normal.h"
+#include "rt/random/ziggurat.h"
 #include "test/codegen/kit.h"
 
 namespace shoal::codegen::test {
@@ -50,11 +50,24 @@ TEST(Random, Normal) {
   }
 }
 
-TEST(Random, TheZigguratClosesAtTheMode) {
-  const auto& widths = rt::shoal_normal_widths;
-  const auto height = [](double x) { return std::exp(-x * x / 2); };
-  const double top = widths[rt::kNormalLayers - 1];
-  EXPECT_NEAR(top * (1 - height(top)) / (widths[0] * height(widths[1])), 1, 1e-8);
+TEST(Random, Exponential) {
+  const std::vector<double> draws = sortedDraws("random_exponential");
+  EXPECT_GT(draws.front(), 0);
+  EXPECT_LT(distance(draws, [](double x) { return -std::expm1(-x); }), 1.95);
+  for (const double edge : {6.0, 8.5, 9.26, 10.5}) {
+    const double expected = std::exp(-edge) * kDraws;
+    const auto beyond = std::ranges::count_if(draws, [&](double x) { return x > edge; });
+    EXPECT_NEAR(double(beyond), expected, 4 * std::sqrt(expected)) << edge;
+  }
+}
+
+TEST(Random, TheZigguratsCloseAtTheMode) {
+  const auto closure = [](const rt::Layers& widths, auto height) {
+    const double top = widths[rt::kLayers - 1];
+    return top * (1 - height(top)) / (widths[0] * height(widths[1]));
+  };
+  EXPECT_NEAR(closure(rt::shoal_normal_widths, [](double x) { return std::exp(-x * x / 2); }), 1, 1e-8);
+  EXPECT_NEAR(closure(rt::shoal_exponential_widths, [](double x) { return std::exp(-x); }), 1, 1e-8);
 }
 
 }  // namespace
