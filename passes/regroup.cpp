@@ -24,6 +24,13 @@ Values joined(Value* first, const Values& rest) {
   return all;
 }
 
+// What follows a construct that nothing leaves may use values that no frame holds.
+bool endsAfter(Builder& out, const Op* op) {
+  if (op->regions.empty() || !exitsTo(op).empty()) return false;
+  out.add(Code::Unreachable);
+  return true;
+}
+
 // A stage's first varying parameter is a depth: that of the frame to which its function returns, or that of
 // the frame which it resumes. The kernel's own calls have the frame 0.
 class Stager {
@@ -131,6 +138,7 @@ class Stager {
       Op* block = out.block(typesOf(construct->results));
       text.copies.map(construct, block);
       resume(out.inside(block), text, path.subspan(1), construct);
+      if (endsAfter(out, block)) return;
       text.copies.map(construct->results, block->results);
     }
     const auto rest = std::span(region->ops).subspan(position + 1);
@@ -155,7 +163,7 @@ class Stager {
       out.where = op->where;
       if (resumes_.contains(op)) return emitCall(out, text, *std::ranges::find(plan_.sites, op, &Site::call));
       if (op->code == Code::Return && text.body) return out.exit(text.body, text.copies[op->operands]);
-      copy(out, text, *op);
+      if (endsAfter(out, copy(out, text, *op))) return;
     }
   }
 
