@@ -2,6 +2,7 @@
 #include <stdexcept>
 
 #include "codegen/emitter.h"
+#include "codegen/externs.h"
 #include "support/format.h"
 
 namespace shoal::codegen {
@@ -65,7 +66,8 @@ Regs Emitter::callExtern(const ir::Op& op, const Regs& in) {
     arguments.append({out_.at(flattened.back(), sizeof(rt::Array)), length(flattened.back())});
   }
   const bool returns = !op.results.empty() && !fills;
-  Reg result = out_.callC(op.text, returns ? elementOf(op.result()) : out_.getVoidTy(), arguments);
+  Reg result = out_.callThrough(pointerToExtern(op.text), returns ? elementOf(op.result()) : out_.getVoidTy(),
+                                arguments);
   if (fills) result = flattened.pop_back_val();
   for (Reg array : flattened) release(array);
   return {result};

@@ -53,7 +53,9 @@ struct CompiledVariant {
 };
 
 // Links the variants with the runtime. The file at `path` appears whole or not at all.
-void writeExecutable(std::span<const CompiledVariant> variants, const Schema& schema, const std::string& cpu,
-                     const std::vector<std::string>& libraries, const std::string& path);
+// Returns a warning for each `extern` function that is left for the executable's --link.
+std::vector<Diagnostic> writeExecutable(std::span<const CompiledVariant> variants, const Schema& schema,
+                                        const std::string& cpu, const std::vector<std::string>& libraries,
+                                        const std::string& path);
 
 }  // namespace shoal::codegen

@@ -1,6 +1,7 @@
 #include "codegen/compile.h"
 
 #include "codegen/codegen.h"
+#include "codegen/externs.h"
 #include "codegen/unit.h"
 #include "codegen/writer.h"
 
@@ -49,11 +50,21 @@ std::string compileMain(const rt::Image& image, const std::vector<std::string>& 
   llvm::Function* main = llvm::Function::Create(llvm::FunctionType::get(status, {status, pointer}, false),
                                                 llvm::GlobalValue::ExternalLinkage, "main", work.module);
   Writer out(main);
-  Reg table = Scratch().words(out, programs.size());
-  for (size_t i = 0; i < programs.size(); ++i)
-    out.store(work.module.getOrInsertGlobal(programs[i], pointer), out.word(table, i), Memory::Stack);
+  const auto tableOf = [&](const std::vector<std::string>& symbols) {
+    Reg table = Scratch().words(out, symbols.size() + 1);
+    for (size_t i = 0; i < symbols.size(); ++i)
+      out.store(work.module.getOrInsertGlobal(symbols[i], pointer), out.word(table, i), Memory::Stack);
+    return table;
+  };
+  std::vector<std::string> pointers;
+  for (const rt::ExternFunction& function : image.externs) {
+    llvm::Constant* variable =
+        work.module.getOrInsertGlobal(pointers.emplace_back(pointerToExtern(function.name)), pointer);
+    llvm::cast<llvm::GlobalVariable>(variable)->setInitializer(llvm::Constant::getNullValue(pointer));
+  }
   Reg bytes = out.CreateGlobalString(rt::serialize(image), "model.image");
-  out.CreateRet(out.callC("shoalBuiltMain", status, {main->getArg(0), main->getArg(1), bytes, table}));
+  out.CreateRet(out.callC("shoalBuiltMain", status,
+                          {main->getArg(0), main->getArg(1), bytes, tableOf(programs), tableOf(pointers)}));
   return machine.object(work.module);
 }
 

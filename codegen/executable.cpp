@@ -10,7 +10,7 @@
 
 #include "codegen/codegen.h"
 #include "codegen/compile.h"
-#include "codegen/libraries.h"
+#include "codegen/externs.h"
 #include "support/format.h"
 
 namespace shoal::codegen {
@@ -36,12 +36,9 @@ std::string findDriver() {
   return *driver;
 }
 
-void link(std::vector<std::string> command, const Libraries& libraries, const std::string& log) {
+void link(std::vector<std::string> command, const std::string& log) {
   const fs::path runtime = runtimeFolder();
   command.insert(command.end(), {runtime / "libshoal_rt.a", runtime / "libshoal_support.a"});
-  // -Xlinker, since -Wl would split a path at its commas.
-  for (const fs::path library : libraries.paths())
-    command.insert(command.end(), {library, "-Xlinker", "-rpath", "-Xlinker", library.parent_path()});
   command.insert(command.end(), {"-l:libboost_context.a", "-lmvec", "-lm", "-pthread", "-static-libstdc++",
                                  "-static-libgcc", "-Wl,--gc-sections"});
   const std::vector<llvm::StringRef> arguments(command.begin(), command.end());
@@ -54,11 +51,21 @@ void link(std::vector<std::string> command, const Libraries& libraries, const st
 
 }  // namespace
 
-void writeExecutable(std::span<const CompiledVariant> variants, const Schema& schema, const std::string& cpu,
-                     const std::vector<std::string>& libraries, const std::string& path) {
+std::vector<Diagnostic> writeExecutable(std::span<const CompiledVariant> variants, const Schema& schema,
+                                        const std::string& cpu, const std::vector<std::string>& libraries,
+                                        const std::string& path) {
   const Machine machine(cpu);
-  const Libraries loaded(libraries);
-  for (const CompiledVariant& each : variants) loaded.checkExterns(*each.module);
+  const rt::Libraries loaded(libraries);
+  rt::Image image{schema, {}, machine.cpu(), machine.features(), loaded.paths()};
+  for (const CompiledVariant& each : variants) addExterns(*each.module, image.externs);
+  std::vector<Diagnostic> warnings;
+  for (const rt::ExternFunction& function : image.externs) {
+    if (libraries.empty() && !loaded.find(function.name.c_str())) {
+      warnings.push_back({function.where, format("the executable will need --link for '{}'", function.name)});
+    } else {
+      loaded.require(function);
+    }
+  }
   std::error_code absent;
   if (fs::exists(path, absent) && !fs::is_regular_file(path, absent))
     throw Error({}, format("cannot write '{}': it is not a regular file", path));
@@ -82,7 +89,6 @@ void writeExecutable(std::span<const CompiledVariant> variants, const Schema& sc
     require(failure, path);
   };
 
-  rt::Image image{schema, {}, machine.cpu(), machine.features()};
   std::vector<std::string> programs;
   std::map<std::pair<const ir::Module*, bool>, std::string> symbols;
   for (const auto& [variant, module] : variants) {
@@ -96,11 +102,12 @@ void writeExecutable(std::span<const CompiledVariant> variants, const Schema& sc
     programs.push_back(symbol);
   }
   addObject("main", compileMain(image, programs));
-  link(std::move(command), loaded, folder / "log");
+  link(std::move(command), folder / "log");
 
   std::error_code failure;
   fs::rename(folder / "model", path, failure);
   require(failure, path);
+  return warnings;
 }
 
 }  // namespace shoal::codegen

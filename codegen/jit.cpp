@@ -5,22 +5,25 @@
 #include <llvm/ExecutionEngine/Orc/ExecutorProcessControl.h>
 #include <llvm/ExecutionEngine/Orc/ObjectLinkingLayer.h>
 
+#include <map>
 #include <stdexcept>
 
 #include "codegen/codegen.h"
 #include "codegen/compile.h"
-#include "codegen/libraries.h"
+#include "codegen/externs.h"
 #include "support/format.h"
 
 namespace shoal::codegen {
 namespace {
 
 namespace orc = llvm::orc;
+using rt::Libraries;
+using Pointers = std::map<std::string, void*>;  // to the `extern` functions, by their symbols
 
 // Defines what an object file lacks from the libraries, or from the runtime in this program.
 class Resolver : public orc::DefinitionGenerator {
  public:
-  explicit Resolver(const Libraries& libraries) : libraries_(libraries) {}
+  Resolver(const Libraries& libraries, Pointers& pointers) : libraries_(libraries), pointers_(pointers) {}
 
   llvm::Error tryToGenerate(orc::LookupState& /*state*/, orc::LookupKind /*kind*/, orc::JITDylib& code,
                             orc::JITDylibLookupFlags /*flags*/, const orc::SymbolLookupSet& wanted) override {
@@ -28,6 +31,7 @@ class Resolver : public orc::DefinitionGenerator {
     for (const auto& symbol : wanted) {
       const std::string name = (*symbol.first).str();
       void* address = name.starts_with("shoal_") ? dlsym(RTLD_DEFAULT, name.c_str()) : nullptr;
+      if (pointers_.contains(name)) address = static_cast<void*>(&pointers_[name]);
       if (!address) address = libraries_.find(name.c_str());
       if (address)
         found[symbol.first] = {orc::ExecutorAddr::fromPtr(address), llvm::JITSymbolFlags::Exported};
@@ -37,6 +41,7 @@ class Resolver : public orc::DefinitionGenerator {
 
  private:
   const Libraries& libraries_;
+  Pointers& pointers_;
 };
 
 }  // namespace
@@ -46,11 +51,12 @@ struct Jit::State {
     session.setErrorReporter([this](llvm::Error error) { faults += toString(std::move(error)) + "; "; });
     linker.addPlugin(std::make_unique<orc::EHFrameRegistrationPlugin>(
         session, std::make_unique<llvm::jitlink::InProcessEHFrameRegistrar>()));
-    code.addGenerator(std::make_unique<Resolver>(libraries));
+    code.addGenerator(std::make_unique<Resolver>(libraries, pointers));
   }
   ~State() { llvm::consumeError(session.endSession()); }
 
   Libraries libraries;
+  Pointers pointers;
   orc::ExecutionSession session{llvm::cantFail(orc::SelfExecutorProcessControl::Create())};
   orc::ObjectLinkingLayer linker{session};
   orc::JITDylib& code = session.createBareJITDylib("model");
@@ -63,7 +69,10 @@ Jit::Jit(const std::vector<std::string>& libraries) : state_(std::make_unique<St
 Jit::~Jit() = default;
 
 const rt::Program& Jit::compile(const ir::Module& module, const Target& target) {
-  state_->libraries.checkExterns(module);
+  std::vector<rt::ExternFunction> externs;
+  addExterns(module, externs);
+  for (const rt::ExternFunction& function : externs)
+    state_->pointers[pointerToExtern(function.name)] = state_->libraries.require(function);
   const Machine machine(target.cpu);
   if (const std::string_view missing = rt::missingFeature(machine.features()); !missing.empty())
     throw Error(

@@ -77,15 +77,28 @@ Reg Writer::loadAtomic(llvm::Type* type, Reg address, llvm::AtomicOrdering order
   return value;
 }
 
-llvm::CallInst* Writer::callC(llvm::StringRef name, llvm::Type* result, llvm::ArrayRef<Reg> arguments) {
-  Regs values;
+// Widens the bools among `values` as C does, and gives the type of a function that takes them.
+static llvm::FunctionType* prepareForC(Writer& out, llvm::Type* result, Regs& values) {
   llvm::SmallVector<llvm::Type*> types;
-  for (Reg argument : arguments) {
-    values.push_back(argument->getType() == truth ? CreateZExt(argument, integer) : argument);
-    types.push_back(values.back()->getType());
+  for (Reg& value : values) {
+    if (value->getType() == out.truth) value = out.CreateZExt(value, out.integer);
+    types.push_back(value->getType());
   }
+  return llvm::FunctionType::get(result, types, false);
+}
+
+llvm::CallInst* Writer::callThrough(llvm::StringRef variable, llvm::Type* result,
+                                    llvm::ArrayRef<Reg> arguments) {
+  Regs values(arguments);
+  llvm::FunctionType* type = prepareForC(*this, result, values);
+  return CreateCall(type, CreateLoad(pointer, function_->getParent()->getOrInsertGlobal(variable, pointer)),
+                    values);
+}
+
+llvm::CallInst* Writer::callC(llvm::StringRef name, llvm::Type* result, llvm::ArrayRef<Reg> arguments) {
+  Regs values(arguments);
   llvm::FunctionCallee callee =
-      function_->getParent()->getOrInsertFunction(name, llvm::FunctionType::get(result, types, false));
+      function_->getParent()->getOrInsertFunction(name, prepareForC(*this, result, values));
   llvm::cast<llvm::Function>(callee.getCallee())->addFnAttr(llvm::Attribute::NonLazyBind);
   llvm::CallInst* call = CreateCall(callee, values);
   call->addFnAttr(llvm::Attribute::NoBuiltin);

@@ -74,6 +74,8 @@ class Writer : public llvm::IRBuilder<> {
 
   // Calls a C function. A bool argument is widened, which suits a parameter of any integer type.
   llvm::CallInst* callC(llvm::StringRef name, llvm::Type* result, llvm::ArrayRef<Reg> arguments);
+  // The same, for the function that a variable points to.
+  llvm::CallInst* callThrough(llvm::StringRef variable, llvm::Type* result, llvm::ArrayRef<Reg> arguments);
   // The same, for a function that only computes its result.
   Reg callPure(llvm::StringRef name, llvm::ArrayRef<Reg> arguments);
 

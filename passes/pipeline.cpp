@@ -22,6 +22,7 @@
 #include "passes/regroup.h"
 #include "passes/replay.h"
 #include "passes/simplify.h"
+#include "passes/simulate.h"
 #include "passes/specialize.h"
 #include "passes/tables.h"
 #include "passes/vectorize.h"
@@ -48,6 +49,10 @@ void reshape(Module& module, const Variant& variant) {
 }
 
 constexpr std::array kPasses{
+    Pass{"simulate",
+         [](Module& module, const Variant& variant) {
+           if (variant.form == Variant::Form::Simulated) drawObservedData(module);
+         }},
     Pass{"parameters", bindParameters},
     Pass{"simplify",
          [](Module& module, const Variant& variant) {

@@ -1,59 +1,14 @@
 #include "rt/built/image.h"
 
 #include <algorithm>
-#include <boost/pfr/core.hpp>
-#include <cstring>
-#include <type_traits>
+
+#include "rt/bytes.h"
 
 namespace shoal::rt {
-namespace {
 
-template <class T>
-concept Plain = std::is_scalar_v<T>;
+std::string serialize(const Image& image) { return bytes::pack(image); }
 
-template <class T>
-concept Sequence = requires(T sequence) { sequence.resize(0); };
-
-template <class T>
-void write(std::string& bytes, const T& value) {
-  if constexpr (Plain<T>) {
-    bytes.append(reinterpret_cast<const char*>(&value), sizeof value);
-  } else if constexpr (Sequence<T>) {
-    write(bytes, value.size());
-    for (const auto& element : value) write(bytes, element);
-  } else {
-    boost::pfr::for_each_field(value, [&](const auto& field) { write(bytes, field); });
-  }
-}
-
-template <class T>
-void read(const char*& bytes, T& value) {
-  if constexpr (Plain<T>) {
-    std::memcpy(&value, bytes, sizeof value);
-    bytes += sizeof value;
-  } else if constexpr (Sequence<T>) {
-    size_t size = 0;
-    read(bytes, size);
-    value.resize(size);
-    for (auto& element : value) read(bytes, element);
-  } else {
-    boost::pfr::for_each_field(value, [&](auto& field) { read(bytes, field); });
-  }
-}
-
-}  // namespace
-
-std::string serialize(const Image& image) {
-  std::string bytes;
-  write(bytes, image);
-  return bytes;
-}
-
-Image deserialize(const char* bytes) {
-  Image image;
-  read(bytes, image);
-  return image;
-}
+Image deserialize(const char* text) { return bytes::unpack<Image>(text); }
 
 std::string_view missingFeature(const std::vector<std::string>& features) {
   // The builtin takes only a literal.

@@ -1,6 +1,7 @@
 // The start of a built executable. Its `main` is generated, so this library has none.
 #include <algorithm>
 #include <cstdio>
+#include <optional>
 
 #include "rt/built/image.h"
 #include "rt/cli/run.h"
@@ -29,7 +30,8 @@ class BuiltModel : public Model {
 
 }  // namespace
 
-int shoalBuiltMain(int argc, char** argv, const char* image, const Program* const* programs) {
+int shoalBuiltMain(int argc, char** argv, const char* image, const Program* const* programs,
+                   void** const* externs) {
   const Image contents = deserialize(image);
   if (const std::string_view missing = missingFeature(contents.features); !missing.empty()) {
     const Diagnostic refusal{{},
@@ -40,7 +42,12 @@ int shoalBuiltMain(int argc, char** argv, const char* image, const Program* cons
     return 1;
   }
   BuiltModel model(contents, programs);
-  return runCommand(model, argc, argv);
+  std::optional<Libraries> libraries;
+  return runCommand(model, argc, argv, [&](const std::vector<std::string>& given) {
+    libraries.emplace(given.empty() ? contents.libraries : given);
+    for (size_t i = 0; i < contents.externs.size(); ++i)
+      *externs[i] = libraries->require(contents.externs[i]);
+  });
 }
 
 }  // namespace shoal::rt

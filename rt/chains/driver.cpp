@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "rt/chains/recorder.h"
+#include "rt/mpi/spread.h"
 #include "support/format.h"
 
 namespace shoal::rt {
@@ -98,7 +99,8 @@ int64_t chainsOf(const Settings& settings) {
 
 bool sweepsShareThreads(const Settings& settings, int64_t particles) {
   constexpr int64_t kWorthSharing = 8192;
-  return particles > kSmallSweep || (particles >= kWorthSharing && chainsOf(settings) < settings.threads);
+  return particles > kSmallSweep ||
+         (particles >= kWorthSharing && shareOf(settings.ranks, chainsOf(settings)) < settings.threads);
 }
 
 Outcome runChains(Job& job, bool sharesThreads, const ChainMaker& make) {
@@ -108,21 +110,25 @@ Outcome runChains(Job& job, bool sharesThreads, const ChainMaker& make) {
                   .sweeps = std::vector<Draws>(chains),
                   .chains = true,
                   .warmup = warmupOf(settings)};
-  job.progress().total = chains * (outcome.warmup + settings.samples);
+  job.progress().total = shareOf(settings.ranks, chains) * (outcome.warmup + settings.samples);
 
   Workers workers(job.threads());
   Driver driver(job, make);
   std::vector<int64_t> particles(chains);
-  const auto run = [&](size_t index) {
-    outcome.sweeps[index] = driver.run(int64_t(index), sharesThreads ? &workers : nullptr, particles[index]);
-  };
   const auto start = Clock::now();
-  if (sharesThreads) {
-    for (int64_t index = 0; index < chains; ++index) run(index);
-  } else {
-    Workers::Pace slow{std::chrono::seconds(1)};
-    workers.forEach(chains, slow, run);
-  }
+  spread(job, outcome.sweeps, [&](const Share& share, const Observers& /*observers*/) {
+    const auto run = [&](size_t position) {
+      const int64_t index = share[position];
+      outcome.sweeps[index] = driver.run(index, sharesThreads ? &workers : nullptr, particles[index]);
+    };
+    if (sharesThreads) {
+      for (int64_t position = 0; position < share.count; ++position) run(position);
+    } else {
+      Workers::Pace slow{std::chrono::seconds(1)};
+      workers.forEach(share.count, slow, run);
+    }
+  });
+  collect(settings.ranks, particles);
   outcome.seconds = std::chrono::duration<double>(Clock::now() - start).count();
   outcome.particles = std::ranges::max(particles);
 

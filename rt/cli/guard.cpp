@@ -12,6 +12,7 @@
 #include <tuple>
 
 #include "rt/cli/parser.h"
+#include "rt/mpi/ranks.h"
 #include "support/format.h"
 
 namespace shoal::rt {
@@ -39,42 +40,53 @@ void explainCrash(int /*signal*/) {
   std::_Exit(1);
 }
 
-int report(const std::string& program, const std::function<int(std::vector<SourceFile>&)>& body) {
+void catchSignals() {
+  // A closed pipe or a cap on file sizes then fails the write, which is reported.
+  std::signal(SIGPIPE, SIG_IGN);
+  std::signal(SIGXFSZ, SIG_IGN);
+  for (const int fault : {SIGSEGV, SIGBUS, SIGFPE, SIGILL}) std::signal(fault, explainCrash);
+}
+
+Ending attempt(const std::string& program, Ranks* ranks, const Body& body) {
   std::vector<SourceFile> files;
   try {
-    const int status = body(files);
+    if (ranks && !ranks->join()) ranks = nullptr;
+    catchSignals();  // only now, since MPI sets handlers of its own
+    if (!isFirst(ranks)) std::ignore = std::freopen("/dev/null", "w", stdout);
+    const int status = body(files, ranks);
     if (std::fflush(stdout) != 0 || std::ferror(stdout) != 0) {
       throw Error({}, format("cannot write to standard output: {}", std::strerror(errno)));
     }
-    return status;
+    return {status};
+  } catch (const RankLeft&) {
+    return {1};
   } catch (const UsageError& error) {
-    std::fprintf(stderr, "error: %s\nhint: see `%s --help`\n", error.what(), program.c_str());
-    return 2;
+    return {2, format("error: {}\nhint: see `{} --help`\n", error.what(), program)};
   } catch (const Error& error) {
-    for (const Diagnostic& diagnostic : error.diagnostics)
-      std::fputs(render(diagnostic, files).c_str(), stderr);
-    return 1;
+    Ending ending{1};
+    for (const Diagnostic& diagnostic : error.diagnostics) ending.message += render(diagnostic, files);
+    return ending;
   }
 }
 
 }  // namespace
 
-int guard(const std::string& program, const std::function<int(std::vector<SourceFile>& files)>& body) {
-  // A closed pipe or a cap on file sizes then fails the write, which is reported.
-  std::signal(SIGPIPE, SIG_IGN);
-  std::signal(SIGXFSZ, SIG_IGN);
-  for (const int fault : {SIGSEGV, SIGBUS, SIGFPE, SIGILL}) std::signal(fault, explainCrash);
+int guard(const std::string& program, bool joins, const Body& body) {
   // Memory can run out inside a library function that may not throw.
   std::set_terminate([] {
     explainFailure();
     std::_Exit(1);
   });
+  Ranks ranks;
+  Ending ending{1};
   try {
-    return report(program, body);
+    ending = attempt(program, joins ? &ranks : nullptr, body);
   } catch (...) {
     explainFailure();
-    return 1;
   }
+  ending = ranks.leave(std::move(ending));
+  std::fputs(ending.message.c_str(), stderr);
+  return ending.status;
 }
 
 void warn(const Diagnostic& warning, const std::vector<SourceFile>& files) {

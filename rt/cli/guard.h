@@ -9,9 +9,15 @@
 
 namespace shoal::rt {
 
-// `body` keeps in `files` the sources that its errors may point into, and returns the exit status. Standard
-// output has been flushed when this returns.
-int guard(const std::string& program, const std::function<int(std::vector<SourceFile>& files)>& body);
+class Ranks;
+
+// It keeps in `files` the sources that its errors may point into, and returns the exit status. `ranks` is
+// null for a lone process.
+using Body = std::function<int(std::vector<SourceFile>& files, Ranks* ranks)>;
+
+// With `joins`, a process that MPI launched becomes one of the ranks. Standard output has been flushed when
+// this returns.
+int guard(const std::string& program, bool joins, const Body& body);
 
 // Prints "file:line: warning: ..." to standard error.
 void warn(const Diagnostic& warning, const std::vector<SourceFile>& files);

@@ -151,6 +151,19 @@ void addCompileOptions(Parser& parser, Settings& settings) {
       [&settings](bool Variant::* pass) { settings.passes.*pass = false; }, Occurs::Repeated);
 }
 
+void addSeedOption(Parser& parser, std::optional<uint64_t>& seed) {
+  parser.option("--seed", "N", "The same seed gives the same result (default: random)",
+                [&seed](const std::string& value) {
+                  seed = wholeNumber(value, 0, std::numeric_limits<uint64_t>::max());
+                });
+}
+
+void addLinkOption(Parser& parser, std::vector<std::string>& libraries) {
+  parser.option(
+      "--link", "LIB", "A shared library that defines `extern` functions. Repeatable",
+      [&libraries](const std::string& path) { libraries.push_back(path); }, Occurs::Repeated);
+}
+
 void addRunOptions(Parser& parser, RunOptions& options) {
   addDataOptions(parser, options.data);
   addCompileOptions(parser, options.settings);
@@ -159,12 +172,10 @@ void addRunOptions(Parser& parser, RunOptions& options) {
   addCount(parser, "--repeat", "Pool this many independent sweeps (default: 1)", kMostRepeats,
            options.settings.repeat);
   addChainOptions(parser, options.settings);
-  parser.option("--seed", "N", "The same seed gives the same result (default: random)",
-                [&options](const std::string& value) {
-                  options.seed = wholeNumber(value, 0, std::numeric_limits<uint64_t>::max());
-                });
+  addSeedOption(parser, options.seed);
   addCount(parser, "--threads", "Threads (default: the CPUs that this process may use)", kMostThreads,
            options.threads);
+  addLinkOption(parser, options.libraries);
   addOutputOptions(parser, options.output);
 }
 

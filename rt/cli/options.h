@@ -18,13 +18,16 @@ struct RunOptions {
   Settings settings;  // without the seed and the threads
   std::optional<uint64_t> seed;
   std::optional<int> threads;
+  std::vector<std::string> libraries;
   OutputOptions output;
 };
 
 // The parser writes to `options`, which must outlive it.
 void addDataOptions(Parser& parser, DataOptions& options);
 void addCompileOptions(Parser& parser, Settings& settings);  // --method and --no-pass
-void addRunOptions(Parser& parser, RunOptions& options);     // those, and all the rest
+void addSeedOption(Parser& parser, std::optional<uint64_t>& seed);
+void addLinkOption(Parser& parser, std::vector<std::string>& libraries);
+void addRunOptions(Parser& parser, RunOptions& options);  // those, and all the rest
 
 // The index of `value` among `names`. Throws UsageError.
 size_t choose(const std::string& value, const std::vector<std::string_view>& names);

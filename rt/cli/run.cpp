@@ -1,14 +1,13 @@
 #include "rt/cli/run.h"
 
 #include <chrono>
-#include <random>
 
 #include "rt/chains/driver.h"
 #include "rt/cli/guard.h"
 #include "rt/cli/options.h"
 #include "rt/cli/watch.h"
+#include "rt/mpi/start.h"
 #include "support/format.h"
-#include "support/machine.h"
 
 namespace shoal::rt {
 namespace {
@@ -64,13 +63,15 @@ int run(Model& model, const RunOptions& options, std::vector<std::string> comman
         std::vector<SourceFile>& files) {
   files = model.schema().files;
   Settings settings = options.settings;
-  settings.threads = options.threads ? *options.threads : usableCpus();
-  // 32 bits, so that it is short to type and survives JSON readers that hold numbers as doubles.
-  settings.seed = options.seed ? *options.seed : std::random_device()();
+  Ranks* const ranks = settings.ranks;
+  requireOneRun(ranks, model.schema(), command);
+  settings.threads = options.threads ? *options.threads : defaultThreads(ranks);
+  settings.seed = options.seed ? *options.seed : randomSeed(ranks);
+  settings.prints = isFirst(ranks);
   if (!options.seed) command.insert(command.end(), {"--seed", std::to_string(settings.seed)});
   checkMethodOptions(settings);
 
-  const Data data = readData(model.schema(), options.data, files);
+  const Data data = readData(model.schema(), readByFirst(ranks, options.data), files);
   settings.fixed = data.fixed;
   std::vector<std::string> fixed;
   for (size_t index = 0; index < data.fixed.size(); ++index)
@@ -81,22 +82,29 @@ int run(Model& model, const RunOptions& options, std::vector<std::string> comman
                                      .seed = settings.seed,
                                      .chains = runsChains(settings.method) ? chainsOf(settings) : 1,
                                      .oneSweep = settings.repeat == 1,
-                                     .fixed = std::move(fixed)});
+                                     .fixed = std::move(fixed),
+                                     .writes = isFirst(ranks)});
   TimedModel timed(model);
   const Outcome outcome = inferWatched(timed, data.inputs, settings, reporter.observers());
+  if (ranks) ranks->exchange({});  // after this no other rank can fail, and have this one killed as it writes
+  if (!isFirst(ranks)) return 0;
   return reporter.finish(outcome, compileSeconds + timed.seconds(), data.warnings);
 }
 
-int runCommand(Model& model, int argc, char** argv) {
+int runCommand(Model& model, int argc, char** argv,
+               const std::function<void(const std::vector<std::string>&)>& link) {
   const std::string program = argc > 0 ? argv[0] : "model";
-  return guard(program, [&](std::vector<SourceFile>& files) {
+  return guard(program, true, [&](std::vector<SourceFile>& files, Ranks* ranks) {
     const Schema& schema = model.schema();
-    RunOptions options;
+    RunOptions options{.settings = {.ranks = ranks}};
     Parser parser(program, format("Runs inference on {}, compiled by Shoal.", schema.files.front().path),
                   format("{}Example:\n  {} --data data.json --particles 100000 --json",
                          describeInputs(schema), program));
     addRunOptions(parser, options);
-    return parser.parse(argc, argv) ? run(model, options, {argv, argv + argc}, 0, files) : 0;
+    if (!parser.parse(argc, argv)) return 0;
+    files = schema.files;
+    link(options.libraries);
+    return run(model, options, {argv, argv + argc}, 0, files);
   });
 }
 

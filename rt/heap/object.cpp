@@ -3,25 +3,10 @@
 #include <vector>
 
 #include "rt/heap/allocator.h"
-#include "rt/heap/heap.h"
+#include "rt/heap/references.h"
 
 namespace shoal::rt {
 namespace {
-
-template <class Visit>
-void forEachReference(Object* object, Visit visit) {
-  const uint32_t references = referenceWords(object);
-  if (object->kind == ObjectKind::Sum || object->kind == ObjectKind::Node) {
-    for (uint32_t i = 0; i < references; ++i) visit(fieldsOf(object)[i].object);
-  } else if (object->kind == ObjectKind::Array || object->kind == ObjectKind::ColumnArray) {
-    auto* array = static_cast<Array*>(object);
-    visit(array->rest);
-    if (references == 0) return;
-    const Word* element = inlineWords(array);
-    for (uint32_t left = array->used; left > 0; --left, element += array->words)
-      for (uint32_t i = 0; i < references; ++i) visit(element[i].object);
-  }
-}
 
 // Objects that wait to be freed are linked through `count` and `size`, which they no longer need. So freeing
 // takes neither stack nor memory, however deep the value is.

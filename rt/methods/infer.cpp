@@ -4,6 +4,7 @@
 
 #include "rt/chains/job.h"
 #include "rt/heap/errors.h"
+#include "rt/mpi/spread.h"
 
 namespace shoal::rt {
 namespace {
@@ -28,7 +29,7 @@ Outcome drive(Job& job) {
     case Method::Auto:
     case Method::Smc:
     case Method::Importance: return runSweeps(job);
-    case Method::Enumerate: return runEnumeration(job);
+    case Method::Enumerate: return onEveryRank(job, runEnumeration);
     case Method::Pimh:
     case Method::Pmmh: return runMarginal(job);
     case Method::Lmh: return runLmh(job);
@@ -82,6 +83,7 @@ Outcome infer(Model& model, const std::vector<Word>& inputs, const Settings& set
   } catch (...) {
     rethrowAt(nullptr);
   }
+  reconcile(settings.ranks, outcome);
   return outcome;
 }
 

@@ -6,6 +6,7 @@
 
 #include "rt/chains/walk.h"
 #include "rt/methods/evidence.h"
+#include "rt/mpi/spread.h"
 
 namespace shoal::rt {
 namespace {
@@ -138,6 +139,7 @@ Outcome runMarginal(Job& job) {
   Outcome outcome = runChains(job, shares, [&](int64_t index, Workers* workers) {
     return std::make_unique<MarginalChain>(job, workers, pools[index]);
   });
+  collect(job.settings.ranks, pools);
   PooledEvidence all;
   for (const PooledEvidence& pool : pools) all.add(pool);
   if (job.settings.method == Method::Pimh) all.report(outcome);

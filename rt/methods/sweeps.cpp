@@ -1,8 +1,10 @@
 // The methods `smc` and `importance`: independent sweeps of a population, and their pooled evidence.
+#include <algorithm>
 #include <mutex>
 
 #include "rt/chains/parameters.h"
 #include "rt/methods/evidence.h"
+#include "rt/mpi/spread.h"
 #include "support/format.h"
 
 namespace shoal::rt {
@@ -14,14 +16,12 @@ constexpr int64_t kMostSweeps = 100'000'000;
 // Calls the observers one at a time, and keeps the time that they take.
 class Audience {
  public:
-  explicit Audience(const Observers& observers) : observers_(observers) {}
-
-  void attend(SweepPlan& plan, int64_t sweep) {
-    if (observers_.step)
-      plan.step = [this, sweep](const Step& step) { call([&] { observers_.step(sweep, step); }); };
-    if (observers_.track)
-      plan.track = [this, sweep](size_t track, const Draws& draws) {
-        call([&] { observers_.track(sweep, track, draws); });
+  void attend(SweepPlan& plan, int64_t sweep, const Observers& observers) {
+    if (observers.step)
+      plan.step = [this, sweep, &observers](const Step& step) { call([&] { observers.step(sweep, step); }); };
+    if (observers.track)
+      plan.track = [this, sweep, &observers](size_t track, const Draws& draws) {
+        call([&] { observers.track(sweep, track, draws); });
       };
   }
 
@@ -36,9 +36,14 @@ class Audience {
     spent_ += Workers::Clock::now() - start;
   }
 
-  const Observers& observers_;
   std::mutex mutex_;
   Workers::Clock::duration spent_{0};
+};
+
+// What a sweep leaves besides its draws.
+struct Fate {
+  bool finished = false;
+  int64_t deathSite = 0;
 };
 
 void checkRange(const char* option, int64_t value, int64_t most) {
@@ -61,15 +66,15 @@ Outcome runSweeps(Job& job) {
                   .sweeps = std::vector<Draws>(settings.repeat)};
 
   Workers workers(run.threads());
-  const bool sideBySide = settings.repeat >= workers.threads() && particles <= kSmallSweep;
+  const int64_t mine = shareOf(settings.ranks, settings.repeat);
+  const bool sideBySide = mine >= workers.threads() && particles <= kSmallSweep;
   std::vector<std::unique_ptr<Population>> populations(workers.threads());
-  Audience audience(job.observers);
+  Audience audience;
   ParameterValues parameters(job);
   Progress& progress = job.progress();
-  if (settings.repeat > 1) progress.total = settings.repeat;
-  int64_t death = 0;
-  std::atomic<int64_t> finished;
-  const auto sweep = [&](size_t index) {
+  if (settings.repeat > 1) progress.total = mine;
+  std::vector<Fate> fates(settings.repeat);
+  const auto sweep = [&](int64_t index, const Observers& observers) {
     poll(&progress);
     // A thread's population is dropped if its sweep throws.
     std::unique_ptr<Population> population = std::move(populations[Workers::currentThread()]);
@@ -82,33 +87,38 @@ Outcome runSweeps(Job& job) {
                    .resamples = outcome.method == Method::Smc,
                    .keepsGenealogy = program.results > 0 || !job.schema.tracks.empty(),
                    .progress = &progress,
-                   .repeat = int64_t(index)};
-    audience.attend(plan, int64_t(index));
+                   .repeat = index};
+    audience.attend(plan, index, observers);
     population->sweep(plan, program.model, nullptr, program.results, [&](std::span<Object* const> results) {
       outcome.sweeps[index] = population->draws(results);
     });
-    if (index + 1 == outcome.sweeps.size()) death = population->deathSite();
+    fates[index] = {true, population->deathSite()};
     populations[Workers::currentThread()] = std::move(population);
-    ++finished;
     ++progress.done;
   };
 
   const auto start = Workers::Clock::now();
-  try {
-    if (sideBySide) {
-      Workers::Pace slow{std::chrono::seconds(1)};
-      workers.forEach(settings.repeat, slow, sweep);
-    } else {
-      for (int64_t index = 0; index < settings.repeat; ++index) sweep(index);
+  spread(job, outcome.sweeps, [&](const Share& share, const Observers& observers) {
+    const auto runOne = [&](size_t position) { sweep(share[position], observers); };
+    try {
+      if (sideBySide) {
+        Workers::Pace slow{std::chrono::seconds(1)};
+        workers.forEach(share.count, slow, runOne);
+      } else {
+        for (int64_t position = 0; position < share.count; ++position) runOne(position);
+      }
+    } catch (const Interrupted&) {
+      // The finished sweeps stand.
     }
-  } catch (const Interrupted&) {
-    outcome.partial = true;
-  }
+  });
+  collect(settings.ranks, fates);
+  const int64_t finished = std::ranges::count(fates, true, &Fate::finished);
+  outcome.partial = finished < settings.repeat;
   outcome.seconds = std::chrono::duration<double>(Workers::Clock::now() - start - audience.spent()).count();
 
   std::erase_if(outcome.sweeps, [](const Draws& draws) { return draws.weights.empty(); });
   if (outcome.sweeps.empty() && outcome.partial) throw Interrupted();
-  if (outcome.sweeps.empty()) raiseExtinction(death);
+  if (outcome.sweeps.empty()) raiseExtinction(fates.back().deathSite);
   PooledEvidence pooled;
   for (const Draws& draws : outcome.sweeps) pooled.add(draws.logEvidence);
   for (auto dead = int64_t(outcome.sweeps.size()); dead < finished; ++dead) pooled.add(kDead);

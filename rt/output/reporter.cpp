@@ -6,6 +6,7 @@
 #include <list>
 #include <optional>
 
+#include "rt/bytes.h"
 #include "rt/output/draws.h"
 #include "rt/output/results.h"
 #include "rt/output/trace.h"
@@ -105,7 +106,7 @@ struct Reporter::State {
 
 Reporter::Reporter(const Schema& schema, RunDescription run, std::FILE* out)
     : state_(new State{schema, std::move(run), out}) {
-  state_->checkPaths(state_->run.chains);
+  if (state_->run.writes) state_->checkPaths(state_->run.chains);
 }
 
 Reporter::~Reporter() = default;
@@ -122,9 +123,18 @@ Observers Reporter::observers() {
     };
   }
   if (!state.schema.tracks.empty()) {
-    observers.track = [&state, tracing](int64_t sweep, size_t track, const Draws& draws) {
-      const std::vector<Variable> variables = state.tracks->visit(sweep, track, draws);
-      if (tracing) state.trace.addVisit(sweep, track, state.schema.tracks[track].where, variables);
+    const auto add = [&state, tracing](int64_t sweep, size_t track, Tracks::SweepVisit visit) {
+      if (tracing) state.trace.addVisit(sweep, track, state.schema.tracks[track].where, visit.variables);
+      state.tracks->add(sweep, track, std::move(visit));
+    };
+    observers.track = [&state, add](int64_t sweep, size_t track, const Draws& draws) {
+      add(sweep, track, state.tracks->summarize(track, draws));
+    };
+    observers.summarizeTrack = [&state](size_t track, const Draws& draws) {
+      return bytes::pack(state.tracks->summarize(track, draws));
+    };
+    observers.addTrack = [add](int64_t sweep, size_t track, std::string_view summary) {
+      add(sweep, track, bytes::unpack<Tracks::SweepVisit>(summary.data()));
     };
   }
   return observers;

@@ -29,6 +29,7 @@ struct RunDescription {
   int64_t chains = 1;              // above 1, FILE.csv stands for FILE_1.csv, FILE_2.csv, ...
   bool oneSweep = false;           // a promise that there is no --repeat, which makes tracks cheaper to keep
   std::vector<std::string> fixed;  // the parameters that --fix holds
+  bool writes = true;              // false on the MPI ranks after the first, which only observe
 };
 
 class Reporter {

@@ -20,7 +20,7 @@ Tracks::Tracks(const Layouts& layouts, bool oneSweep) : layouts_(layouts), oneSw
   }
 }
 
-std::vector<Variable> Tracks::visit(int64_t sweep, size_t track, const Draws& draws) {
+Tracks::SweepVisit Tracks::summarize(size_t track, const Draws& draws) const {
   const Schema::Track& statement = layouts_.schema().tracks[track];
   const Sample sample({&draws, 1}, Sample::Kind::Particles);
   VariableFinder finder(layouts_, sample, {kLongestTrackedJson, !oneSweep_});
@@ -28,18 +28,20 @@ std::vector<Variable> Tracks::visit(int64_t sweep, size_t track, const Draws& dr
   std::vector<Variable> variables;
   if (!visitors.empty())
     variables = finder.find(visitors, statement.type, 1, statement.name, statement.where);
+  return {draws.logEvidence, std::move(variables)};
+}
 
+void Tracks::add(int64_t sweep, size_t track, SweepVisit summary) {
   Name& name = names_[nameOfTrack_[track]];
   const size_t number = name.visitsOfSweep[sweep]++;
   if (number == name.visits.size()) name.visits.emplace_back();
   Visit& visit = name.visits[number];
-  visit.waiting[sweep] = {draws.logEvidence, variables};
+  visit.waiting[sweep] = std::move(summary);
   for (; !visit.waiting.empty() && visit.waiting.begin()->first == visit.nextSweep; ++visit.nextSweep) {
     SweepVisit& next = visit.waiting.begin()->second;
     visit.pool.add(next.logEvidence, std::move(next.variables));
     visit.waiting.erase(visit.waiting.begin());
   }
-  return variables;
 }
 
 std::vector<Variable> Tracks::finish() {

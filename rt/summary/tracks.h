@@ -14,20 +14,21 @@ namespace shoal::rt {
 
 class Tracks {
  public:
+  // One sweep's own summary of a visit, whose variables are named without its number.
+  struct SweepVisit {
+    double logEvidence;
+    std::vector<Variable> variables;
+  };
+
   Tracks(const Layouts& layouts, bool oneSweep);
 
-  // Returns this sweep's own summary of the visit, whose variables are named without its number. Throws Error
-  // for a NaN.
-  std::vector<Variable> visit(int64_t sweep, size_t track, const Draws& draws);
+  SweepVisit summarize(size_t track, const Draws& draws) const;  // throws Error for a NaN
+  void add(int64_t sweep, size_t track, SweepVisit summary);
 
   // `name@k`, pooled over the sweeps in their own order, whatever the order in which they ran.
   std::vector<Variable> finish();
 
  private:
-  struct SweepVisit {
-    double logEvidence;
-    std::vector<Variable> variables;
-  };
   struct Visit {
     Pool pool;
     int64_t nextSweep = 0;

@@ -8,7 +8,7 @@ using testing::IsSubstring;
 const std::string kOptions = " --data y.json --seed 4 --json";
 
 TEST_F(Shell, HelpHasExamples) {
-  for (const std::string command : {"", "run", "build", "emit", "check"}) {
+  for (const std::string command : {"", "run", "build", "simulate", "emit", "check"}) {
     EXPECT_PRED_FORMAT2(IsSubstring, "\n  shoal " + command, output("shoal " + command + " --help"));
   }
   EXPECT_TRUE(output("shoal --version").starts_with("shoal 0."));
@@ -64,6 +64,14 @@ TEST_F(Shell, LinkProvidesExternFunctions) {
   EXPECT_EQ(numberIn(output("shoal run extern.ppl --link libtriple.so --json"), "mean", "value"), 6);
   EXPECT_EQ(
       numberIn(output("shoal build extern.ppl --link libtriple.so -o m && ./m --json"), "mean", "value"), 6);
+
+  output(
+      "mkdir moved; mv libtriple.so moved; sed s/3/4/ triple.c | clang-19 -shared -fPIC -xc - -o other.so");
+  expectFailure("./m", 1, "cannot load the library");
+  EXPECT_EQ(numberIn(output("./m --link other.so --json"), "mean", "value"), 8);
+  EXPECT_PRED_FORMAT2(IsSubstring, "will need --link", sh("shoal build extern.ppl -o bare").err);
+  expectFailure("./bare", 1, "no library defines the extern function 'triple'");
+  EXPECT_EQ(numberIn(output("./bare --link moved/libtriple.so --json"), "mean", "value"), 6);
 }
 
 TEST_F(Shell, ThePackageWorksAwayFromTheCheckout) {

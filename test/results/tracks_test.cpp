@@ -20,11 +20,11 @@ TEST_F(Tracked, ValuesAreNamedByVisitAndPath) {
   schema.tracks = {{"s", {}, record({{"v", array(kReal)}})}, {"k", {}, kReal}, {"k", {}, kReal}};
   const Layouts layouts(schema);
   Tracks tracks(layouts, true);
-  tracks.visit(0, 0, equal(2, {integers({1, 0}), columns(2, {reals({1, 9}), reals({2, 9})})}));
-  tracks.visit(0, 1, visitOf({3}));
-  tracks.visit(0, 1, equal(1, {integers({0}), reals({kNoFigure})}));
-  tracks.visit(0, 2, visitOf({4}));
-  EXPECT_THROW(tracks.visit(0, 2, visitOf({kNoFigure})), Error);
+  visit(tracks, 0, 0, equal(2, {integers({1, 0}), columns(2, {reals({1, 9}), reals({2, 9})})}));
+  visit(tracks, 0, 1, visitOf({3}));
+  visit(tracks, 0, 1, equal(1, {integers({0}), reals({kNoFigure})}));
+  visit(tracks, 0, 2, visitOf({4}));
+  EXPECT_THROW(visit(tracks, 0, 2, visitOf({kNoFigure})), Error);
   const std::vector<Variable> all = tracks.finish();
   EXPECT_EQ(namesOf(all), (std::vector<std::string>{"s@0.v[0]", "s@0.v[1]", "k@0", "k@2"}));
   for (size_t i = 0; i < all.size(); ++i) EXPECT_EQ(all[i].mean, i + 1);
@@ -49,8 +49,8 @@ TEST_F(Tracked, SweepsPoolAsTheirDrawsWouldInAnyOrder) {
   Tracks forward(layouts, false);
   Tracks backward(layouts, false);
   for (int64_t s = 0; s < kSweeps; ++s) {
-    forward.visit(s, 0, visits[s]);
-    backward.visit(kSweeps - 1 - s, 0, visits[kSweeps - 1 - s]);
+    visit(forward, s, 0, visits[s]);
+    visit(backward, kSweeps - 1 - s, 0, visits[kSweeps - 1 - s]);
   }
   const Variable pooled = forward.finish().at(0);
   const Variable whole = variablesOf(kReal, outcomeOf(results)).at(0);
@@ -68,7 +68,7 @@ TEST_F(Tracked, QuantilesDoNotDriftOverManySweeps) {
   schema.tracks = {{"x", {}, kReal}};
   const Layouts layouts(schema);
   Tracks tracks(layouts, false);
-  for (int64_t s = 0; s < 20'000; ++s) tracks.visit(s, 0, visitOf({double(s * 7919 % 20'000) / 20'000}));
+  for (int64_t s = 0; s < 20'000; ++s) visit(tracks, s, 0, visitOf({double(s * 7919 % 20'000) / 20'000}));
   const Variable x = tracks.finish().at(0);
   EXPECT_NEAR(x.q05, 0.05, 0.001);
   EXPECT_NEAR(x.q50, 0.5, 0.001);
@@ -79,8 +79,8 @@ TEST_F(Tracked, ValuesAndPresencePool) {
   schema.tracks = {{"k", {}, kInt}};
   const Layouts layouts(schema);
   Tracks tracks(layouts, false);
-  tracks.visit(0, 0, equal(2, {integers({1, 1}), integers({5, 6})}));
-  tracks.visit(2, 0, equal(2, {integers({1, 0}), integers({6, 7})}, std::log(3)));  // sweep 1 died
+  visit(tracks, 0, 0, equal(2, {integers({1, 1}), integers({5, 6})}));
+  visit(tracks, 2, 0, equal(2, {integers({1, 0}), integers({6, 7})}, std::log(3)));  // sweep 1 died
   const Variable k = tracks.finish().at(0);
   EXPECT_DOUBLE_EQ(*k.present, 0.625);
   ASSERT_EQ(k.values.size(), 2);

@@ -9,7 +9,9 @@
 #include "passes/pipeline.h"
 #include "rt/cli/guard.h"
 #include "rt/cli/run.h"
+#include "rt/mpi/start.h"
 #include "rt/output/files.h"
+#include "rt/simulate/simulate.h"
 #include "support/format.h"
 #include "tools/shoal/listing.h"
 
@@ -18,6 +20,7 @@ namespace {
 
 // The main variant that the call's method would ask for.
 Variant variantOf(const Call& call, const Schema& schema) {
+  if (call.stage == "simulate") return rt::simulatedVariant(false);
   rt::Settings settings = call.run.settings;
   // Only chains have addresses.
   if (settings.method == rt::Method::Auto && (call.stage == "address" || call.stage == "replay"))
@@ -59,12 +62,12 @@ std::set<Variant> allVariants(const Schema& schema) {
 }  // namespace
 
 int run(const Call& call, Compiler& compiler, std::vector<SourceFile>& files) {
-  JitModel model(compiler, call.libraries);
+  JitModel model(compiler, call.run.libraries);
   return rt::run(model, call.run, call.words, call.frontendSeconds, files);
 }
 
 int build(const Call& call, Compiler& compiler, std::vector<SourceFile>& files) {
-  std::vector<std::string> inputs = call.libraries;
+  std::vector<std::string> inputs = call.run.libraries;
   for (const SourceFile& file : files) inputs.push_back(file.path);
   rt::checkOutputs({&call.executable, 1}, inputs);
 
@@ -87,9 +90,25 @@ int build(const Call& call, Compiler& compiler, std::vector<SourceFile>& files) 
           files);
     }
   }
+  std::vector<Diagnostic> warnings;
   onBigStack([&] {
-    codegen::writeExecutable(variants, compiler.schema(), call.cpu, call.libraries, call.executable);
+    warnings =
+        codegen::writeExecutable(variants, compiler.schema(), call.cpu, call.run.libraries, call.executable);
   });
+  for (const Diagnostic& warning : warnings) rt::warn(warning, files);
+  return 0;
+}
+
+int simulate(const Call& call, Compiler& compiler, std::vector<SourceFile>& files) {
+  if (std::ranges::count(compiler.schema().inputs, call.returnedKey, &Schema::Input::name) != 0)
+    throw rt::UsageError(format("--returned: `{}` is the name of an input", call.returnedKey));
+  JitModel model(compiler, call.run.libraries);
+  const uint64_t seed = call.run.seed ? *call.run.seed : rt::randomSeed(nullptr);
+  const rt::Simulation simulation =
+      rt::simulate(model, rt::readData(compiler.schema(), call.run.data, files), seed, call.returnedKey);
+  for (const Diagnostic& warning : simulation.warnings) rt::warn(warning, files);
+  if (!call.run.seed) std::fputs(format("simulated with --seed {}\n", seed).c_str(), stderr);
+  std::fwrite(simulation.json.data(), 1, simulation.json.size(), stdout);
   return 0;
 }
 

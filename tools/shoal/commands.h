@@ -14,10 +14,10 @@ struct Call {
   std::vector<std::string> words;  // the whole command line
   std::string model;
   rt::RunOptions run;
-  std::vector<std::string> libraries;
   std::string cpu = "native";
   std::string executable;
   std::string stage;
+  std::string returnedKey;
 
   double frontendSeconds = 0;
 };
@@ -26,6 +26,7 @@ struct Call {
 using Command = int (*)(const Call& call, Compiler& compiler, std::vector<SourceFile>& files);
 int run(const Call& call, Compiler& compiler, std::vector<SourceFile>& files);
 int build(const Call& call, Compiler& compiler, std::vector<SourceFile>& files);
+int simulate(const Call& call, Compiler& compiler, std::vector<SourceFile>& files);
 int emit(const Call& call, Compiler& compiler, std::vector<SourceFile>& files);
 int explain(const Call& call, Compiler& compiler, std::vector<SourceFile>& files);
 int check(const Call& call, Compiler& compiler, std::vector<SourceFile>& files);

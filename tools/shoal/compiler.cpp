@@ -52,9 +52,10 @@ std::string Compiler::ast() const {
 std::unique_ptr<ir::Module> Compiler::lowered(const Variant& variant) {
   const bool enumerates = variant.form == Variant::Form::Enumerated;
   const bool scores = variant.hasAddresses() || variant.form == Variant::Form::Prior;
-  if (first_ && !enumerates && !scores) return std::move(first_);
+  const bool simulates = variant.form == Variant::Form::Simulated;
+  if (first_ && !enumerates && !scores && !simulates) return std::move(first_);
   std::unique_ptr<ir::Module> module;
-  onBigStack([&] { module = checked_->lower(enumerates, scores); });
+  onBigStack([&] { module = checked_->lower(enumerates, scores, simulates); });
   return module;
 }
 

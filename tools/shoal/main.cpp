@@ -24,7 +24,6 @@ class CommandLine {
             "  shoal run model.ppl --data data.json --set sigma=0.2 --particles 100000 --seed 1 --json\n"
             "  shoal run model.ppl --data tree.nwk --output draws.csv --report report.html");
     rt::addRunOptions(running, call.run);
-    addLibraries(running);
 
     Parser building = add(build, "build", "Compile a model to an executable that takes the options of `run`",
                           "Example:\n"
@@ -33,7 +32,19 @@ class CommandLine {
         "-o,--output", "FILE", "The executable to write",
         [this](const std::string& path) { call.executable = path; }, Occurs::Required);
     addCpu(building);
-    addLibraries(building);
+    rt::addLinkOption(building, call.run.libraries);
+
+    Parser simulating =
+        add(simulate, "simulate", "Run a model forward, and print new data as JSON",
+            "The data that you give sets the shape, and each `observe` draws its values anew.\n"
+            "Example:\n"
+            "  shoal simulate model.ppl --data real.csv --fix rho=0.9 --seed 1 > fake.json\n"
+            "  shoal run model.ppl --data fake.json");
+    rt::addDataOptions(simulating, call.run.data);
+    rt::addSeedOption(simulating, call.run.seed);
+    rt::addLinkOption(simulating, call.run.libraries);
+    simulating.option("--returned", "KEY", "Add the model's return value, under this key",
+                      [this](const std::string& key) { call.returnedKey = key; });
 
     Parser emitting = add(emit, "emit", "Print a model at one stage of compilation",
                           "Example:\n"
@@ -75,12 +86,6 @@ class CommandLine {
     return added;
   }
 
-  void addLibraries(Parser& parser) {
-    parser.option(
-        "--link", "LIB", "A shared library that defines `extern` functions. Repeatable",
-        [this](const std::string& path) { call.libraries.push_back(path); }, Occurs::Repeated);
-  }
-
   void addCpu(Parser& parser) {
     parser.option(
         "--cpu", "NAME", "The CPU to compile for, such as x86-64-v3 (default: native)",
@@ -107,8 +112,10 @@ int main(int argc, char** argv) {
   using namespace shoal;
   // Outlives the guard, since freeing the syntax trees and LLVM's tables would only delay the exit.
   std::optional<tool::Compiler> compiler;
-  std::_Exit(rt::guard("shoal", [&](std::vector<SourceFile>& files) {
+  const bool joins = argc > 1 && std::string_view(argv[1]) == "run";
+  std::_Exit(rt::guard("shoal", joins, [&](std::vector<SourceFile>& files, rt::Ranks* ranks) {
     tool::CommandLine line;
+    line.call.run.settings.ranks = ranks;
     const tool::Command command = line.parse(argc, argv);
     if (command == nullptr) return 0;
     const auto start = std::chrono::steady_clock::now();

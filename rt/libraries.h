@@ -5,18 +5,22 @@
 #include <string>
 #include <vector>
 
-#include "ir/ir.h"
+#include "support/diagnostic.h"
 
-namespace shoal::codegen {
+namespace shoal::rt {
+
+struct ExternFunction {
+  std::string name;
+  Location where;  // of a call
+};
 
 class Libraries {
  public:
   // A name is a file's path, or else one for the dynamic loader to find.
   explicit Libraries(const std::vector<std::string>& names);
 
-  void* find(const char* symbol) const;  // or null
-  // Throws, at the first `extern` call whose function is not here.
-  void checkExterns(const ir::Module& module) const;
+  void* find(const char* symbol) const;                 // or null
+  void* require(const ExternFunction& function) const;  // throws Error unless it is here, and is a function
   const std::vector<std::string>& paths() const { return paths_; }  // of the user's, absolute
 
  private:
@@ -26,4 +30,4 @@ class Libraries {
   std::vector<std::string> paths_;
 };
 
-}  // namespace shoal::codegen
+}  // namespace shoal::rt

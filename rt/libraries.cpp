@@ -1,4 +1,4 @@
-#include "codegen/libraries.h"
+#include "rt/libraries.h"
 
 #include <dlfcn.h>
 #include <gnu/lib-names.h>
@@ -8,7 +8,7 @@
 
 #include "support/format.h"
 
-namespace shoal::codegen {
+namespace shoal::rt {
 namespace {
 
 // A function that the loader chose for this CPU has no symbol of its own, so this asks the opposite.
@@ -45,19 +45,14 @@ void* Libraries::find(const char* symbol) const {
   return nullptr;
 }
 
-void Libraries::checkExterns(const ir::Module& module) const {
-  for (const ir::Function* function : module.functions) {
-    ir::walk(function->body, [&](const ir::Op* op) {
-      if (op->code != ir::Code::Extern) return;
-      void* address = find(op->text.c_str());
-      const Location where = op->where ? op->where : function->where;
-      if (!address)
-        throw Error(where, format("no library defines the extern function '{}'", op->text),
-                    "name the shared library that has it with --link");
-      if (isData(address))
-        throw Error(where, format("the extern '{}' is a variable, not a function", op->text));
-    });
-  }
+void* Libraries::require(const ExternFunction& function) const {
+  const auto& [name, where] = function;
+  void* address = find(name.c_str());
+  if (!address)
+    throw Error(where, format("no library defines the extern function '{}'", name),
+                "name the shared library that has it with --link");
+  if (isData(address)) throw Error(where, format("the extern '{}' is a variable, not a function", name));
+  return address;
 }
 
-}  // namespace shoal::codegen
+}  // namespace shoal::rt
