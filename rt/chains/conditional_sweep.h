@@ -13,6 +13,7 @@ class ConditionalSweep {
   // Without `retained` it is an ordinary sweep. Gives the log evidence, which is -inf if every particle died.
   double run(uint64_t key, ParameterValues& parameters, const Path* retained, bool prints = false);
   Path& chosen() { return chosen_; }  // a particle of the latest sweep, drawn by weight
+  uint32_t particles() const { return population_.particles(); }
   int64_t deathSite() const { return population_.deathSite(); }
 
  private:

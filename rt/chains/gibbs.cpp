@@ -17,6 +17,7 @@ class GibbsChain final : public Chain {
   int64_t particles() const override { return particles_; }
 
   void step(Random& random, const Iteration& iteration) override {
+    if (iteration.index == 0) retained_.findPlace(random, sweep_);
     const double logEvidence = sweep_.run(random.bits(), retained_.parameters(), &retained_.path());
     retained_.update(random, iteration, logEvidence == kDead ? nullptr : &sweep_.chosen());
   }

@@ -30,6 +30,8 @@ class Pool final : public Chain {
   int64_t particles() const override { return particles_; }
 
   void step(Random& random, const Iteration& iteration) override {
+    if (iteration.index == 0)
+      for (RetainedRun& run : retained_) run.findPlace(random, sweeps_[0]);
     const uint64_t key = random.bits();
     workers_.forEach(kSweeps, pace_, [&](size_t i) {
       RetainedRun& run = retained_[i % kRetained];

@@ -17,6 +17,7 @@ class ParameterValues {
   // The moved parameters that are not fixed, on the unconstrained scale.
   const std::vector<double>& position() const { return position_; }
   double logPrior() const { return logPrior_; }  // the density of `position`, so with the Jacobian
+  bool isComplete() const { return !fault_; }    // else the model raises an error before its last parameter
 
   // Both run the Prior variant, and return false if a value is outside its support.
   bool draw(Run& prior, uint64_t key);

@@ -21,6 +21,7 @@ ReplayResult Replay::run(const Origin& origin, const ReplayPlan& plan, Trace& tr
   trace_ = &trace;
   result_ = {};
   hint_ = 0;
+  particle_.clearVariables();  // of a run that threw
   particle_.start(origin);
   particle_.replay = this;
   try {

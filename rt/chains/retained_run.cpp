@@ -6,9 +6,10 @@ namespace shoal::rt {
 namespace {
 
 // For one iteration. A run of the model costs little beside a sweep.
-constexpr size_t kMostWalkSteps = 10;
 constexpr size_t kMostRedrawn = 4;
 constexpr int kRedraws = 3;  // of each
+// With fewer, an estimate of the likelihood favours the parameters that make it least noisy.
+constexpr uint32_t kFewestScouts = 100;
 
 bool areEqual(const Choice& left, const Choice& right) {
   if (left.address != right.address || left.kind != right.kind) return false;
@@ -24,12 +25,43 @@ size_t countChanges(std::span<const Choice> before, std::span<const Choice> afte
 
 }  // namespace
 
-RetainedRun::RetainedRun(Job& job) : walk_(job, false), rerun_(job), row_(rerun_.row()) {}
+RetainedRun::RetainedRun(Job& job)
+    : job_(job), walk_(job, Proposal::Target::Conditional), rerun_(job), row_(rerun_.row()) {}
 
 bool RetainedRun::start(Random& random, ConditionalSweep& sweep, bool prints) {
-  if (!walk_.start(random) || sweep.run(random.bits(), parameters(), nullptr, prints) == kDead) return false;
+  return walk_.start(random) && takePath(random, sweep, prints);
+}
+
+bool RetainedRun::takePath(Random& random, ConditionalSweep& sweep, bool prints) {
+  if (sweep.run(random.bits(), parameters(), nullptr, prints) == kDead || !rescore(sweep.chosen()))
+    return false;
   std::swap(path_, sweep.chosen());
-  return rescore(path_);
+  return true;
+}
+
+// A long path holds its parameters in place, however badly they fit. So this survey sums over the paths.
+void RetainedRun::findPlace(Random& random, ConditionalSweep& sweep) {
+  if (!walk_.moves() || path_.choices.empty()) return;
+  std::unique_ptr<ConditionalSweep> idle;
+  const auto withScout = [&](const auto& use) {  // one that throws is dropped
+    std::unique_ptr<ConditionalSweep> scout =
+        idle ? std::move(idle)
+             : std::make_unique<ConditionalSweep>(job_, std::max(sweep.particles(), kFewestScouts), false);
+    const auto result = use(*scout);
+    idle = std::move(scout);
+    return result;
+  };
+  const auto estimate = [&](ConditionalSweep& scout) {
+    return scout.run(random.bits(), walk_.proposed(), nullptr);
+  };
+  const auto adopt = [&](ConditionalSweep& scout) {
+    for (int tries = 0; tries < kMostRefreshes; ++tries)
+      if (takePath(random, scout, false)) return true;
+    return false;
+  };
+  walk_.survey(
+      random, ParameterWalk::Aim::Place, [&] { return withScout(estimate); },
+      [&] { return withScout(adopt); });
 }
 
 // It fails only if vector and scalar code round a threshold differently.
@@ -84,8 +116,13 @@ void RetainedRun::redraw(Random& random, size_t draw) {
 }
 
 void RetainedRun::moveParameters(Random& random, const Iteration& iteration) {
-  const size_t steps = std::min(kMostWalkSteps, 1 + 2 * parameters().position().size());
-  for (size_t step = 0; step < steps; ++step) {
+  const int64_t index = iteration.index;
+  if (index == 0 || index == iteration.warmup / 4 || index == iteration.warmup / 2) {
+    walk_.survey(
+        random, index == 0 ? ParameterWalk::Aim::Shape : ParameterWalk::Aim::PlainSteps,
+        [&] { return rerun_.score(walk_.proposed()); }, [&] { return rescore(path_); });
+  }
+  for (int64_t steps = walk_.stepsIn(iteration); steps > 0; --steps) {
     const double proposed = walk_.propose(random) ? rerun_.score(walk_.proposed()) : kDead;
     if (!walk_.decide(random, iteration, proposed - logDensity_)) continue;
     logDensity_ = proposed;

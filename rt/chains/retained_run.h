@@ -13,6 +13,8 @@ class RetainedRun {
 
   // As Chain::start.
   bool start(Random& random, ConditionalSweep& sweep, bool prints);
+  // Before the first sweep of warm-up: looks for parameters that suit the data, and takes a new path there.
+  void findPlace(Random& random, ConditionalSweep& sweep);
   // Swaps in the path that a sweep has chosen, if it has one, and moves the parameters.
   void update(Random& random, const Iteration& iteration, Path* chosen);
 
@@ -24,11 +26,13 @@ class RetainedRun {
   void describe(Draws& draws) const;
 
  private:
+  bool takePath(Random& random, ConditionalSweep& sweep, bool prints);
   bool rescore(const Path& path);
   void redraw(Random& random, size_t draw);
   void redrawParameters(Random& random);
   void moveParameters(Random& random, const Iteration& iteration);
 
+  Job& job_;
   ParameterWalk walk_;
   Rerun rerun_;
   Path path_;

@@ -6,145 +6,114 @@
 namespace shoal::rt {
 namespace {
 
-constexpr size_t kMostCorrelated = 64;  // with more coordinates, warm-up cannot learn their correlations
-constexpr int64_t kFirstWindow = 20;
 constexpr int kPriorDraws = 9;
-constexpr int64_t kProbeEvery = 6;
-constexpr double kBestScale = 2.38;  // over the root of the dimension (Roberts, Gelman and Gilks 1997)
-
-// Row i of a triangular matrix holds the columns from `first` to i, and starts at `start` + `first`.
-struct Band {
-  size_t first;
-  size_t start;
-};
-Band bandOf(size_t row, size_t size) {
-  return size > kMostCorrelated ? Band{row, 0} : Band{0, row * (row + 1) / 2};
-}
-size_t entriesOf(size_t size) { return size > kMostCorrelated ? size : size * (size + 1) / 2; }
-
-// In place. Returns false if the matrix is not positive definite.
-bool factorize(std::vector<double>& matrix, size_t size) {
-  for (size_t i = 0; i < size; ++i) {
-    const auto [first, row] = bandOf(i, size);
-    for (size_t j = first; j <= i; ++j) {
-      const size_t other = bandOf(j, size).start;
-      double rest = matrix[row + j];
-      for (size_t k = first; k < j; ++k) rest -= matrix[row + k] * matrix[other + k];
-      matrix[row + j] = j < i ? rest / matrix[other + j] : std::sqrt(rest);
-    }
-    if (!(matrix[row + i] > 0) || std::isinf(matrix[row + i])) return false;
-  }
-  return true;
-}
+// Each coordinate takes runs of its own, and so does each pair. A survey for a place alone pays in sweeps.
+constexpr size_t kMostSurveyed = 500;
+constexpr size_t kMostPlaced = 50;
+constexpr size_t kMostCorrelatedForPlace = 8;
+constexpr int64_t kMostCycles = 30;
+constexpr int64_t kIterationsForCycle = 5;  // so that a very short warm-up has a short survey, or none
+constexpr int64_t kMostSteps = 16;          // in an iteration
 
 }  // namespace
 
-ParameterWalk::ParameterWalk(Job& job, bool noisy)
-    : prior_(job.run(Variant::Form::Prior)), noisy_(noisy), current_(job), proposed_(job) {}
+ParameterWalk::ParameterWalk(Job& job, Proposal::Target target)
+    : prior_(job.run(Variant::Form::Prior)),
+      target_(target),
+      warmup_(warmupOf(job.settings)),
+      current_(job),
+      proposed_(job),
+      proposal_(target) {}
 
+// The data may exclude all tame values, so every other start stays as it was drawn.
 bool ParameterWalk::start(Random& random) {
   if (prior_ && !current_.draw(*prior_, random.bits())) return false;
   proposed_ = current_;
-  root_.clear();
+  if (starts_++ % 2 == 0 && size() <= kMostSurveyed) tame(random);
   return true;
 }
 
-// The first steps are a fraction of the prior's spread, in each coordinate.
-void ParameterWalk::chooseFirstSteps(Random& random) {
-  const size_t size = current_.position().size();
-  std::vector<std::vector<double>> distances(size);
+// A vague prior gives values such as 1e-200, where the likelihood is level or overflows. They are replaced by
+// ordinary ones that the prior likes about as well, and children before their parents.
+void ParameterWalk::tame(Random& random) {
+  constexpr double kWild = 30;
+  constexpr double kGreatestLoss = 5;
+  for (size_t i = size(); i-- > 0;) {
+    if (std::abs(current_.position()[i]) < kWild) continue;
+    position_ = current_.position();
+    position_[i] = 4 * random.uniform() - 2;
+    if (proposed_.moveTo(*prior_, position_) && proposed_.isComplete() &&
+        proposed_.logPrior() > current_.logPrior() - kGreatestLoss)
+      current_ = proposed_;
+  }
+}
+
+void ParameterWalk::measurePrior(Random& random) {
+  if (!spreads_.empty()) return;
+  std::vector<Vector> distances(size());
   for (int draw = 0; draw < kPriorDraws; ++draw) {
-    if (!proposed_.draw(*prior_, random.bits()) || proposed_.position().size() != size) continue;
-    for (size_t i = 0; i < size; ++i)
+    if (!proposed_.draw(*prior_, random.bits()) || proposed_.position().size() != size()) continue;
+    for (size_t i = 0; i < size(); ++i)
       distances[i].push_back(std::abs(proposed_.position()[i] - current_.position()[i]));
   }
   proposed_ = current_;
-  root_.assign(entriesOf(size), 0);
-  for (size_t i = 0; i < size; ++i) {
-    std::ranges::sort(distances[i]);
-    const double spread = distances[i].empty() ? 0 : distances[i][distances[i].size() / 2];
-    root_[bandOf(i, size).start + i] = (spread > 0 && std::isfinite(spread) ? spread : 1) / 4;
+  for (Vector& some : distances) {
+    std::ranges::sort(some);
+    const double spread = some.empty() ? 0 : some[some.size() / 2];
+    spreads_.push_back((spread > 0 && std::isfinite(spread) ? spread : 1) / 4);
   }
-  mean_.assign(size, 0);
-  squares_.assign(root_.size(), 0);
-  windowEnd_ = kFirstWindow;
+  proposal_.restart({.axes = Matrix(spreads_)}, warmSteps());
+}
+
+void ParameterWalk::survey(Random& random, Aim aim, const Likelihood& likelihood,
+                           const std::function<bool()>& adopt) {
+  SurveyPlan plan{.cycles = std::min(kMostCycles, warmup_ / kIterationsForCycle),
+                  .correlates = aim != Aim::Place || size() <= kMostCorrelatedForPlace};
+  if (plan.cycles == 0 || size() > (aim == Aim::Place ? kMostPlaced : kMostSurveyed)) return;
+  measurePrior(random);
+  for (const double spread : spreads_) plan.lengths.push_back(std::min(spread, 0.5));
+  const auto logPrior = [&](const Vector& position) {
+    return proposed_.moveTo(*prior_, position) ? proposed_.logPrior() : kDead;
+  };
+  Vector position = current_.position();
+  std::optional<Ellipsoid> shape = rt::survey({logPrior, likelihood}, plan, position, random);
+  const ParameterValues former = current_;
+  if (!current_.moveTo(*prior_, position) || !adopt()) {
+    current_ = former;
+  } else if (shape && aim == Aim::Shape) {
+    proposal_.restart(std::move(*shape), warmSteps());
+  } else if (shape && aim == Aim::PlainSteps) {
+    proposal_.setConditionalAxes(std::move(shape->axes));
+  }
+}
+
+// A run of the model costs little beside a conditional sweep. And a covariance takes more steps to learn than
+// a short warm-up has iterations.
+int64_t ParameterWalk::stepsIn(const Iteration& iteration) const {
+  const auto size = int64_t(this->size());
+  const int64_t usual = target_ == Proposal::Target::Conditional
+                            ? std::min(1 + 2 * size, std::max<int64_t>(10, size))
+                            : 1 + size / 4;
+  const int64_t needed = iteration.warmsUp() ? (100 + 5 * size) * size / iteration.warmup : 0;
+  return std::min(std::max(usual, std::min(needed, size)), kMostSteps);
 }
 
 bool ParameterWalk::propose(Random& random) {
-  if (root_.empty()) chooseFirstSteps(random);
+  measurePrior(random);
   position_ = current_.position();
-  const size_t size = position_.size();
-  const double scale = probing_ ? 0 : std::exp(logScale_) * kBestScale / std::sqrt(double(size));
-  noise_.resize(size);
-  for (size_t i = 0; i < size; ++i) {
-    noise_[i] = scale * random.normal();
-    const auto [first, row] = bandOf(i, size);
-    for (size_t j = first; j <= i; ++j) position_[i] += root_[row + j] * noise_[j];
-  }
+  logProposalRatio_ = proposal_.draw(position_, random);
   return proposed_.moveTo(*prior_, position_) &&
          std::abs(proposed_.logPrior() - current_.logPrior()) <= kWildestChange;
 }
 
 bool ParameterWalk::decide(Random& random, const Iteration& iteration, double logLikelihoodRatio) {
-  const double logRatio = logLikelihoodRatio + proposed_.logPrior() - current_.logPrior();
+  const double logRatio = logLikelihoodRatio + proposed_.logPrior() - current_.logPrior() + logProposalRatio_;
   const bool accepted = random.accepts(logRatio);
   if (accepted) std::swap(current_, proposed_);
   accepted_.count(iteration, accepted ? 1 : 0);
-  if (iteration.warmsUp()) {
-    moved_ += accepted && !probing_ ? 1 : 0;
-    adapt(iteration, logRatio > kDead ? std::exp(std::min(logRatio, 0.0)) : 0);
-  }
-  probing_ = noisy_ && iteration.index + 1 < iteration.warmup && iteration.index % kProbeEvery == 0;
+  if (iteration.warmsUp())
+    proposal_.learn(current_.position(), logRatio > kDead ? std::exp(std::min(logRatio, 0.0)) : 0);
   return accepted;
-}
-
-// Noise in the likelihood caps the rate of acceptance, however short the steps. A step of length zero
-// measures that cap, and the scale aims at a share of it.
-void ParameterWalk::adapt(const Iteration& iteration, double probability) {
-  const std::vector<double>& position = current_.position();
-  const size_t size = position.size();
-  if (probing_) {
-    cap_ += (probability - cap_) * std::max(0.05, 1.0 / double(++probes_ + 1));
-  } else {
-    const double target = cap_ * (0.25 + 0.2 / double(size));
-    logScale_ += (probability - target) / std::max(cap_, 0.25) / std::sqrt(double(seen_) + 2);
-  }
-
-  ++seen_;
-  for (size_t i = 0; i < size; ++i) {
-    noise_[i] = position[i] - mean_[i];
-    mean_[i] += noise_[i] / double(seen_);
-    const auto [first, row] = bandOf(i, size);
-    for (size_t j = first; j <= i; ++j) squares_[row + j] += noise_[j] * (position[i] - mean_[i]);
-  }
-  // Each window is half as long again as all before it, and the last leaves a fifth of warm-up for the scale.
-  const int64_t last = iteration.warmup / 5 * 4;
-  if (iteration.index != windowEnd_ || iteration.index > last) return;
-  closeWindow();
-  windowEnd_ = 2 * windowEnd_ > last && windowEnd_ < last ? last : windowEnd_ / 2 * 3;
-}
-
-// The window's covariance counts by its accepted moves, against the steps that the scale had settled on.
-void ParameterWalk::closeWindow() {
-  const size_t size = mean_.size();
-  const double trust = double(moved_) / double(moved_ + 2 * int64_t(size) + 3);
-  std::vector<double> covariance(root_.size());
-  for (size_t i = 0; i < size; ++i) {
-    const auto [first, row] = bandOf(i, size);
-    for (size_t j = first; j <= i; ++j) {
-      double former = 0;
-      for (size_t k = first; k <= j; ++k) former += root_[row + k] * root_[bandOf(j, size).start + k];
-      covariance[row + j] =
-          trust * squares_[row + j] / double(seen_) + (1 - trust) * std::exp(2 * logScale_) * former;
-    }
-  }
-  if (factorize(covariance, size)) {
-    root_ = std::move(covariance);
-    logScale_ = 0;
-  }
-  std::ranges::fill(mean_, 0);
-  std::ranges::fill(squares_, 0);
-  seen_ = moved_ = 0;
 }
 
 }  // namespace shoal::rt

@@ -19,6 +19,8 @@ constexpr double kMultiplies = 0.25;
 
 constexpr size_t kPatience = 50;  // of the search for a start, in tries for each draw
 constexpr double kBestAcceptance = 0.44;
+constexpr double kSteepGain = 8;  // of the log density; a chain that has arrived next to never sees it
+constexpr double kLongestLog = 600;
 constexpr size_t kMostAdapted = 200'000;
 
 // A sampler piles all the mass beyond the range of a real on its ends, which only draws from the prior
@@ -27,7 +29,20 @@ bool isWalkable(double value) { return std::abs(value) > 1e-290 && std::abs(valu
 
 struct StepSize {
   double log = 0;
-  double tries = 0;
+  double turns = 1;  // between acceptance and rejection. Only they slow its adaptation (Kesten 1958).
+  bool accepted = false;
+
+  // On a slope half of all short steps are accepted, so there it is the gain that shows them too short.
+  void learn(bool accepts, double logRatio) {
+    if (accepts && logRatio > kSteepGain) {
+      log += 1;
+      turns = std::min(turns, 4.0);
+      return;
+    }
+    if (accepts != std::exchange(accepted, accepts)) ++turns;
+    log = std::clamp(log + 1.5 * ((accepts ? 1 : 0) - kBestAcceptance) / std::sqrt(turns), -kLongestLog,
+                     kLongestLog);
+  }
 };
 
 class SingleSiteChain : public Chain {
@@ -75,7 +90,8 @@ class SingleSiteChain : public Chain {
         plan.replaced = site;
         plan.replacement = adds ? value + step : value * std::exp(step);
         logRatio = adds ? 0 : step;
-        if (!isWalkable(value) || !isWalkable(plan.replacement)) return judge(iteration, adapted, false);
+        if (!isWalkable(value) || !isWalkable(plan.replacement))
+          return judge(iteration, adapted, false, kDead);
       } else {
         plan.redrawFrom = site;
         plan.redrawTo = kind < 0 ? trace.size() : site + 1;
@@ -90,7 +106,7 @@ class SingleSiteChain : public Chain {
       logRatio += std::log(double(trace.size()) / double(proposed_->trace.size()));
     const bool accepted = result.logWeight != kDead && random.accepts(logRatio);
     if (accepted) std::swap(current_, proposed_);
-    judge(iteration, adapted, accepted);
+    judge(iteration, adapted, accepted, logRatio);
   }
 
   int64_t deathSite() const override { return replay_.deathSite(); }
@@ -115,10 +131,9 @@ class SingleSiteChain : public Chain {
     return result;
   }
 
-  void judge(const Iteration& iteration, StepSize* adapted, bool accepted) {
+  void judge(const Iteration& iteration, StepSize* adapted, bool accepted, double logRatio) {
     accepted_.count(iteration, accepted ? 1 : 0);
-    if (adapted && iteration.warmsUp())
-      adapted->log += 2 * ((accepted ? 1 : 0) - kBestAcceptance) / std::sqrt(++adapted->tries);
+    if (adapted && iteration.warmsUp()) adapted->learn(accepted, logRatio);
   }
 
   // Null for a site that warm-up did not see.

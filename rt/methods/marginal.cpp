@@ -28,7 +28,7 @@ class MarginalChain : public Chain {
         workers_(workers),
         pooled_(pooled),
         chooses_(job.settings.method == Method::Pmmh && !job.settings.particles),
-        walk_(job, true),
+        walk_(job, Proposal::Target::Marginal),
         row_(job.schema, run_.program()) {
     resize(job.settings.particles.value_or(kDefaultParticles));
   }
@@ -38,14 +38,19 @@ class MarginalChain : public Chain {
   }
 
   void step(Random& random, const Iteration& iteration) override {
+    const bool surveys = iteration.index == 0 && walk_.moves();
+    if (surveys) survey(random);
     // Twice, since the parameters of the first time may still be far from the posterior's.
-    if (chooses_ && (iteration.index == iteration.warmup / 8 || iteration.index == iteration.warmup / 2))
+    if (chooses_ && (iteration.index == 0 || iteration.index == iteration.warmup / 2)) {
       chooseParticles(random);
+      if (surveys && particles() > 4 * kDefaultParticles) survey(random);  // noise has blurred the first
+    }
     if (!walk_.moves()) return stepAlone(random, iteration);
     const auto decide = [&](double evidence) {
       return walk_.decide(random, iteration, evidence - logEvidence_);
     };
-    if (!walk_.propose(random) || !sweep(random, walk_.proposed(), false, decide)) decide(kDead);
+    for (int64_t steps = walk_.stepsIn(iteration); steps > 0; --steps)
+      if (!walk_.propose(random) || !sweep(random, walk_.proposed(), false, decide)) decide(kDead);
   }
 
   int64_t deathSite() const override { return population_->deathSite(); }
@@ -75,6 +80,30 @@ class MarginalChain : public Chain {
     };
     return population_->sweep(plan, run_.program().model, nullptr, run_.program().results,
                               std::cref(conclude));
+  }
+
+  void survey(Random& random) {
+    const auto likelihood = [&] {
+      double estimate = kDead;
+      try {
+        sweep(random, walk_.proposed(), false, [&](double evidence) {
+          estimate = evidence;
+          return false;
+        });
+      } catch (const Error&) {
+        resize(particles());
+        throw;
+      }
+      return estimate;
+    };
+    walk_.survey(random, ParameterWalk::Aim::Shape, likelihood, [&] { return refresh(random); });
+  }
+
+  // Takes a new estimate and a new draw under the present parameters, if a sweep survives.
+  bool refresh(Random& random) {
+    for (int tries = 0; tries < kMostRefreshes; ++tries)
+      if (sweep(random, walk_.current(), false, [](double) { return true; })) return true;
+    return false;
   }
 
   void stepAlone(Random& random, const Iteration& iteration) {
@@ -116,7 +145,7 @@ class MarginalChain : public Chain {
       if ((factor > 0.5 && factor < 2) || particles() == before) break;
     }
     // The old estimate may have been a lucky one among fewer particles.
-    sweep(random, walk_.current(), false, [](double) { return true; });
+    refresh(random);
   }
 
   Job& job_;
