@@ -44,17 +44,21 @@ class Surveyor {
 
   std::optional<Ellipsoid> run(const SurveyPlan& plan) {
     const size_t size = offsets_.size();
-    Vector lengths = plan.lengths;
+    Matrix coordinates(plan.lengths);
+    const bool correlates = plan.correlates && coordinates.isFull() && size > 1;
     if (!measureNoise()) return std::nullopt;
     for (int64_t cycle = 0; cycle < plan.cycles; ++cycle) {
       const double before = here_.logDensity;
       // Directions that were conjugate far away may be all but parallel here, so each cycle starts afresh.
-      axes_ = Matrix(lengths);
+      axes_ = coordinates;
       sweep();
-      for (size_t i = 0; i < size; ++i) lengths[i] = axes_(i, i);
-      for (int refinement = 0; plan.correlates && axes_.isFull() && size > 1 && refinement < kMostRefinements;
-           ++refinement) {
+      coordinates = axes_;
+      for (int refinement = 0; correlates && refinement < kMostRefinements; ++refinement) {
         const bool turned = makeConjugate();
+        // In a funnel, one of the directions that suit a point leads from that point straight to the neck.
+        std::swap(axes_, coordinates);
+        sweep();
+        std::swap(axes_, coordinates);
         sweep();
         if (!turned) break;
       }
@@ -119,6 +123,7 @@ class Surveyor {
     return true;
   }
 
+  // Searches along each column, and makes it one standard deviation long.
   void sweep() {
     for (size_t axis = 0; axis < axes_.size(); ++axis) searchLine(axis);
   }
@@ -155,9 +160,9 @@ class Surveyor {
   }
 
   void settle(size_t axis, double top, double deviation) {
-    const double offset = std::clamp(random_.normal(), -2.0, 2.0);
+    const double offset = std::clamp(random_.normal(), -3.0, 3.0);
     Point drawn = along(axis, top + offset * deviation);
-    const bool moves = drawn.logDensity > here_.logDensity - std::min(3 + 2 * noise(), kWildestChange / 2);
+    const bool moves = drawn.logDensity > here_.logDensity - std::min(5 + 2 * noise(), kWildestChange / 2);
     if (moves) here_ = std::move(drawn);
     offsets_[axis] = moves ? offset : -top / deviation;
     axes_.scaleColumn(axis, deviation);
