@@ -14,7 +14,8 @@ const std::string kVague = R"(model {
 
 TEST_F(Chains, WarmUpFromVaguePriors) {
   for (const char* method : {"pmmh", "pg", "lmh --samples 4000"})
-    expectMeans(run(kVague, format("--method {}", method)), {{"mu", 10000}, {"precision", 24.501 / 625.001}}, 400);
+    expectMeans(run(kVague, format("--method {}", method)), {{"mu", 10000}, {"precision", 24.501 / 625.001}},
+                400);
 }
 
 // Each sum is known far less well than its next term, so neighbours correlate almost perfectly.
