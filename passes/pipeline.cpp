@@ -11,6 +11,7 @@
 #include "passes/constants.h"
 #include "passes/cps.h"
 #include "passes/dispatch.h"
+#include "passes/echoes.h"
 #include "passes/expand.h"
 #include "passes/forward.h"
 #include "passes/kernels.h"
@@ -94,6 +95,10 @@ constexpr std::array kPasses{
     Pass{"dispatch",
          [](Module& module, const Variant&) {
            if (lowerDispatch(module)) simplify(module);
+         }},
+    Pass{"echoes",
+         [](Module& module, const Variant&) {
+           if (dropEchoedResults(module)) simplify(module);
          }},
     Pass{"constants", always<hoistConstantArrays>},
     Pass{"specialize", [](Module& module, const Variant& variant) { specialize(module, variant.form); }},

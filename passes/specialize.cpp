@@ -44,6 +44,9 @@ class Specializer {
 
   // The clone of `source` for these arguments. A new one is analysed at once.
   Function* instance(const Function* source, Role role, const Shapes& arguments, bool varyingResults);
+  // The same on the host. A recursion whose arguments begin to vary below its first level gets no clone for
+  // that level alone, which would be compiled twice and look like code that does not repeat.
+  Function* hostInstance(const Function* source, const Shapes& arguments);
   // The function that the operation called before it was given an instance.
   const Function* sourceOf(const Op* call) { return sources_.try_emplace(call, call->callee).first->second; }
   uint32_t effectsOf(const Function* source) const { return effects_.of(source); }
@@ -62,6 +65,8 @@ class Specializer {
   std::unordered_map<const Function*, std::vector<Function*>> callers_;
   std::vector<Function*> stale_;
   std::vector<const Function*> unfinished_;
+  std::unordered_map<const Function*, const Function*> clonedFrom_;
+  std::unordered_map<const Function*, Function*> deeper_;  // the clone in which a recursion goes on
 };
 
 // Raises the shapes of one function until they are consistent. It starts from "uniform", so a loop's counter
@@ -165,7 +170,7 @@ class Analysis {
         source->hint == Function::Hint::Lanewise || (source->recursive && !(traits & (kWeighs | kSuspends)));
     Shapes arguments = shapesOf(op.operands);
     Function* host = varying && !inKernel && !byLane
-                         ? specializer_->instance(source, Role::Host, arguments, false)
+                         ? specializer_->hostInstance(source, arguments)
                          : nullptr;
     if (host && !specializer_->divergesAtOnce(host)) {
       op.callee = host;
@@ -223,12 +228,27 @@ Function* Specializer::instance(const Function* source, Role role, const Shapes&
   Function*& function = instances_[{source, role, arguments, varyingResults}];
   if (function) return function;
   function = Cloner(module_).clone(*source);
+  clonedFrom_[function] = source;
   function->role = role;
   std::ranges::fill(function->resultShapes, varyingResults ? Shape::Varying : Shape::Uniform);
   for (size_t i = 0; i < arguments.size(); ++i) function->parameters()[i]->shape = arguments[i];
   forgetShapes(*function);
   analyse(function);
   return function;
+}
+
+Function* Specializer::hostInstance(const Function* source, const Shapes& arguments) {
+  Function* function = instance(source, Role::Host, arguments, false);
+  for (const Function* above : unfinished_) {
+    if (clonedFrom_.at(above) != source || above->role != Role::Host) continue;
+    if (above == function) {
+      deeper_[above] = function;
+    } else if (std::ranges::equal(shapesOf(above->parameters()), arguments, std::less_equal())) {
+      deeper_.try_emplace(above, function);
+    }
+  }
+  const bool isFinished = std::ranges::count(unfinished_, function) == 0;
+  return isFinished && deeper_.contains(function) ? deeper_.at(function) : function;
 }
 
 void Specializer::noteCall(Function* caller, const Function* callee) {
