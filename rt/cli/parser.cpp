@@ -4,6 +4,7 @@
 #include <CLI/Config.hpp>
 #include <CLI/Formatter.hpp>
 #include <cstdio>
+#include <filesystem>
 
 namespace shoal::rt {
 
@@ -56,7 +57,14 @@ bool Parser::parse(int argc, char** argv) {
     std::puts(version.what());
     return false;
   } catch (const CLI::ExtrasError&) {
-    throw UsageError("unexpected argument: " + CLI::detail::join(app_->remaining(true), " "));
+    const std::vector<std::string> extras = app_->remaining(true);
+    std::error_code absent;
+    const bool isFile = !extras.empty() && std::filesystem::exists(extras[0], absent);
+    throw UsageError("unexpected argument: " + CLI::detail::join(extras, " ") +
+                     (!isFile ? ""
+                      : extras[0].ends_with(".ppl")
+                          ? "; a command such as `run` comes first, and takes one model"
+                          : "; a data file needs --data before it"));
   } catch (const CLI::ParseError& error) {
     throw UsageError(error.what());
   }

@@ -66,9 +66,10 @@ class Reader {
     const Source source = add(format("--set {}", name), value);
     try {
       give(*input, data::readJson(source), 0, "");
-    } catch (Error& error) {
-      if (schema_.types[input->type].kind == Schema::Kind::String) {
-        error.diagnostics.front().hint = format("a string needs JSON's quotes: --set '{}=\"text\"'", name);
+    } catch (const Error&) {
+      if (schema_.types[input->type].kind == Schema::Kind::String && !value.starts_with('"')) {
+        throw Error(source.place(0), format("`{}` is a string, which needs JSON's quotes", name),
+                    format("write --set '{}=\"text\"'", name));
       }
       throw;
     }

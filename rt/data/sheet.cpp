@@ -1,6 +1,8 @@
 #include "rt/data/sheet.h"
 
 #include <algorithm>
+#include <array>
+#include <map>
 #include <tuple>
 
 #include "rt/data/text.h"
@@ -26,6 +28,44 @@ size_t countNamed(const Source& source, const std::vector<Cell>& cells, const st
 bool hasRowNames(const std::vector<Cell>& row, size_t width, char separator) {
   return row.size() == width + 1 && !isEmpty(row.back()) && (row.front().quoted != 0 || separator == '\t');
 }
+
+// Spreadsheets often end in a total, which would pass for one more observation. A label that also stands
+// higher up is data.
+class Footer {
+ public:
+  explicit Footer(const Source& source) : source_(source) {}
+
+  void see(const std::vector<Cell>& row) {
+    ++rows_;
+    const auto label = std::ranges::find_if_not(row, isEmpty);
+    if (label == row.end() || label->length > kLongestLabel ||
+        std::isalpha(uint8_t(label->raw(source_)[0])) == 0)
+      return;
+    std::string word = folded(label->raw(source_));
+    if (word.ends_with(':')) word.pop_back();
+    if (std::ranges::count(kLabels, word) != 0) first_.try_emplace(word, *label, rows_);
+  }
+
+  void refuse() const {
+    for (const auto& [word, first] : first_) {
+      const auto& [label, row] = first;
+      if (row < kFewestRowsAbove + 1 || row + kMostRows <= rows_) continue;
+      source_.fail(label.offset,
+                   format("the row {} looks like a summary of the rows above", quoted(label.raw(source_))),
+                   "remove it or, if it is data, give it another label");
+    }
+  }
+
+ private:
+  static constexpr std::array kLabels{"total", "totals", "grand_total", "sum", "mean", "average"};
+  static constexpr size_t kLongestLabel = 12;
+  static constexpr size_t kFewestRowsAbove = 2;
+  static constexpr size_t kMostRows = 3;
+
+  const Source& source_;
+  size_t rows_ = 0;
+  std::map<std::string, std::pair<Cell, size_t>> first_;  // of each label: its cell and its row
+};
 
 }  // namespace
 
@@ -96,6 +136,7 @@ std::vector<Buffer<Cell>> Sheet::read(const std::set<size_t>& columns, bool mayB
   std::optional<size_t> shift;  // 1 if rows start with a name
   std::vector<Cell> held;       // rows that count only if data follows them
   std::vector<Cell> cells;
+  Footer footer(source_);
   for (RowReader rows = *body_; !rows.atEnd();) {
     const size_t start = rows.offset();
     if (!rows.read(cells)) {
@@ -122,7 +163,9 @@ std::vector<Buffer<Cell>> Sheet::read(const std::set<size_t>& columns, bool mayB
     for (size_t row = 0; row < held.size(); row += width) append(&held[row]);
     held.clear();
     append(cells.data() + *shift);
+    footer.see(cells);
   }
+  footer.refuse();
   if (width > 1 && !held.empty()) {
     source_.fail(held.front().offset, "the empty rows at the end could be missing values, or no data at all",
                  "write NA in their cells, or remove them");

@@ -105,8 +105,8 @@ class TableReader {
       if (absent.empty()) {
         bindings.push_back({wish.input, wish.shape, std::move(found)});
       } else {
-        lack = format("the records of `{}` also need {}, for which there is no column", wish.input,
-                      listed(absent));
+        lack =
+            format("the records of `{}` need {}, for which there is no column", wish.input, listed(absent));
       }
     }
     if (bindings.empty()) source_.fail(sheet_.headerOffset(), lack);

@@ -64,6 +64,7 @@ TEST_F(Shell, AWrongCallExitsWithTwo) {
       {kRun + "--data - --data -", "only once"},
       {kRun + "--partciles 5", "--partciles"},
       {kRun + "more.json", "more.json"},
+      {"shoal run mean.ppl y.json", "needs --data"},
   };
   for (const auto& [call, message] : calls) expectFailure(call, 2, message);
 }

@@ -50,6 +50,14 @@ TEST(Table, FillsRecordsEnumsAndScalars) {
   EXPECT_EQ(csv("data y: [real];", "y\n"), "y=[]");
 }
 
+TEST(Table, ATotalIsNotTakenForData) {
+  for (const std::string footer : {"Total,3\n", "\nSUM:,3\nsd,1\n", "\"Grand total\",3"}) {
+    EXPECT_PRED_FORMAT2(IsSubstring, "looks like a summary",
+                        csv("data n: [int];", "site,n\na,1\nb,2\n" + footer));
+  }
+  EXPECT_EQ(csv("data n: [int];", "what,n\nsd,1\nmean,2\nsd,3\nmean,4\n"), "n=[1,2,3,4]");
+}
+
 TEST(Table, AnEmptyRowIsMissingOnlyWhereNothingElseCouldSaySo) {
   EXPECT_EQ(csv("data y: [real?];", "y\n1\n\n2\n\n"), "y=[1,null,2]");
   EXPECT_EQ(csv("data y: [real?];", "y\n1\n\"\"\n"), "y=[1,null]");
@@ -87,7 +95,7 @@ TEST(Table, NamesTheCauseOfARefusal) {
   EXPECT_PRED_FORMAT2(IsSubstring, "d.csv:1:3: two columns match `y`", csv(y, "y,y\n1,2\n"));
   EXPECT_PRED_FORMAT2(IsSubstring, "does not read \"yy\" in d.csv", csv(y + "data t: [int];", "t,yy\n1,2\n"));
   EXPECT_PRED_FORMAT2(IsSubstring, "it looks for y", csv(y, "a,b\n1,2\n"));
-  EXPECT_PRED_FORMAT2(IsSubstring, "`rows` also need `b`",
+  EXPECT_PRED_FORMAT2(IsSubstring, "`rows` need `b`",
                       csv("data rows: [{ a: int, b: int }];", "a,c\n1,2\n"));
   EXPECT_PRED_FORMAT2(IsSubstring, "one value for `k`", csv("data k: int = 1;", "k\n1\n2\n"));
 }
