@@ -149,7 +149,8 @@ std::string bandsOf(const Series& series) {
 }
 
 std::string tracesOf(const Variable& variable, const Outcome& outcome) {
-  if (variable.traces.empty() || variable.exact) return {};
+  // That of a bool would be a solid block.
+  if (variable.traces.empty() || variable.exact || variable.kind == Variable::Kind::Bool) return {};
   std::vector<Curve> curves;
   curves.reserve(variable.traces.size());
   for (const std::vector<float>& trace : variable.traces) curves.emplace_back(trace.begin(), trace.end());
@@ -160,7 +161,9 @@ std::string tracesOf(const Variable& variable, const Outcome& outcome) {
 std::string checkpointsOf(const std::vector<std::vector<Step>>& stepsOfSweeps) {
   std::vector<Curve> ess;
   std::vector<Curve> logLikelihood;
-  for (const std::vector<Step>& steps : stepsOfSweeps) {
+  for (std::span<const Step> steps : stepsOfSweeps) {
+    // The sweep's end, if nothing was observed after the last checkpoint.
+    if (!steps.empty() && std::abs(steps.back().logLikelihood) < 1e-12) steps = steps.first(steps.size() - 1);
     if (steps.size() < 2) continue;
     std::ranges::transform(steps, std::back_inserter(ess.emplace_back()), &Step::ess);
     std::ranges::transform(steps, std::back_inserter(logLikelihood.emplace_back()), &Step::logLikelihood);
