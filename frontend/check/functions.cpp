@@ -4,6 +4,7 @@
 #include "frontend/check/body.h"
 #include "frontend/check/hints.h"
 #include "frontend/limits.h"
+#include "rt/abi.h"
 #include "support/format.h"
 
 namespace shoal::frontend {
@@ -221,8 +222,13 @@ Node* Body::closureLiteral(Syntax syntax, Type hint) {
 Node* Body::inferLiteral(Syntax syntax, Type hint) {
   Nodes operands;
   Nodes code;
-  if (syntax.children[0] != nullptr)
-    operands.push_back(expect(syntax[0], types_.integer, "the number of particles"));
+  if (const ast::Node* size = syntax.children[0]) {
+    // `auto` is no keyword, so a user's own name hides it.
+    const bool sized = size->kind == ast::Kind::Name && size->text == "auto" &&
+                       findLocal(size->text) == nullptr && program_.lookup(size->text, size->where).empty();
+    operands.push_back(sized ? integer(rt::kAutoParticles)
+                             : expect(*size, types_.integer, "the number of particles"));
+  }
   Function* function = program_.addFunction(frames_.front().function->name + ".infer", where_, {}, nullptr);
   frames_.push_back({function});
   Node* body = functionBody(*function, syntax[1], "the body of 'infer'",

@@ -36,7 +36,7 @@ class Driver {
     const std::unique_ptr<Chain> chain = make_(index, workers);
     Random random(subkey(subkey(settings_.seed, uint64_t(Run::Stream::Sweeps)), index));
     try {
-      if (start(*chain, random, index == 0)) iterate(*chain, random, recorder);
+      if (start(*chain, random, settings_.prints && index == 0)) iterate(*chain, random, recorder);
     } catch (const Interrupted&) {
       // The draws so far stand.
     } catch (...) {
@@ -68,11 +68,12 @@ class Driver {
 
   void iterate(Chain& chain, Random& random, Recorder& recorder) const {
     const int64_t warmup = warmupOf(settings_);
-    const int64_t total = warmup + settings_.samples;
+    const int64_t total = warmup + settings_.samples * settings_.thin;
     const int64_t batch = total / 1000 + 1;  // so that fast chains seldom write to the shared count
     for (int64_t index = 0, untold = 0; index < total && !stops(); ++index) {
       chain.step(random, {index, warmup, settings_.anneals ? powerAt(index, warmup) : 1});
-      if (index >= warmup) recorder.add(chain.row(), chain.logDensity());
+      if (index >= warmup && (index - warmup + 1) % settings_.thin == 0)
+        recorder.add(chain.row(), chain.logDensity());
       if (++untold == batch) progress_.done += std::exchange(untold, 0);
     }
   }
@@ -85,7 +86,9 @@ class Driver {
 
 }  // namespace
 
-int64_t warmupOf(const Settings& settings) { return settings.warmup.value_or(settings.samples / 4); }
+int64_t warmupOf(const Settings& settings) {
+  return settings.warmup.value_or(settings.samples * settings.thin / 4);
+}
 
 int64_t chainsOf(const Settings& settings) {
   const int64_t chains = settings.chains * settings.repeat;
@@ -110,7 +113,8 @@ Outcome runChains(Job& job, bool sharesThreads, const ChainMaker& make) {
                   .sweeps = std::vector<Draws>(chains),
                   .chains = true,
                   .warmup = warmupOf(settings)};
-  job.progress().total = shareOf(settings.ranks, chains) * (outcome.warmup + settings.samples);
+  job.progress().total =
+      shareOf(settings.ranks, chains) * (outcome.warmup + settings.samples * settings.thin);
 
   Workers workers(job.threads());
   Driver driver(job, make);

@@ -9,8 +9,8 @@ constexpr int64_t kDefaultParticlesWithAncestors = 30;
 
 class GibbsChain final : public Chain {
  public:
-  GibbsChain(Job& job, uint32_t particles, bool samplesAncestors)
-      : particles_(particles), sweep_(job, particles, samplesAncestors), retained_(job) {}
+  GibbsChain(Job& job, uint32_t particles, bool samplesAncestors, std::atomic<bool>& markov)
+      : particles_(particles), markov_(markov), sweep_(job, particles, samplesAncestors), retained_(job) {}
 
   bool start(Random& random, bool prints) override { return retained_.start(random, sweep_, prints); }
   int64_t deathSite() const override { return sweep_.deathSite(); }
@@ -24,10 +24,14 @@ class GibbsChain final : public Chain {
 
   const Row& row() const override { return retained_.row(); }
   double logDensity() const override { return retained_.logDensity(); }
-  void describe(Draws& draws) const override { retained_.describe(draws); }
+  void describe(Draws& draws) const override {
+    retained_.describe(draws);
+    if (sweep_.foundMarkov()) markov_ = true;
+  }
 
  private:
   uint32_t particles_;
+  std::atomic<bool>& markov_;
   ConditionalSweep sweep_;
   RetainedRun retained_;
 };
@@ -38,9 +42,12 @@ Outcome runParticleGibbs(Job& job) {
   const bool samplesAncestors = job.settings.method == Method::Pgas;
   const auto particles = uint32_t(
       job.settings.particles.value_or(samplesAncestors ? kDefaultParticlesWithAncestors : kDefaultParticles));
-  return runChains(job, false, [&](int64_t, Workers*) {
-    return std::make_unique<GibbsChain>(job, particles, samplesAncestors);
+  std::atomic<bool> markov;
+  Outcome outcome = runChains(job, false, [&](int64_t, Workers*) {
+    return std::make_unique<GibbsChain>(job, particles, samplesAncestors, markov);
   });
+  outcome.replaysAncestors = samplesAncestors && !markov;
+  return outcome;
 }
 
 }  // namespace shoal::rt

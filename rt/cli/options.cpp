@@ -37,10 +37,12 @@ uint64_t wholeNumber(const std::string& value, uint64_t least, uint64_t most) {
 }
 
 template <class Target>
-void addCount(Parser& parser, const std::string& name, const std::string& help, uint64_t most,
-              Target& target) {
-  parser.option(name, "N", help,
-                [most, &target](const std::string& value) { target = wholeNumber(value, 1, most); });
+void addCount(Parser& parser, const std::string& name, const std::string& help, uint64_t most, Target& target,
+              bool* stated = nullptr) {
+  parser.option(name, "N", help, [most, &target, stated](const std::string& value) {
+    target = wholeNumber(value, 1, most);
+    if (stated) *stated = true;
+  });
 }
 
 // An option whose value is one of the names in a table. `take` gets what the name stands for.
@@ -72,13 +74,34 @@ void addAssignments(Parser& parser, const std::string& name, const std::string& 
   parser.option(name, "NAME=JSON", help + ". Repeatable", add, Occurs::Repeated);
 }
 
-void addChainOptions(Parser& parser, Settings& settings) {
-  addCount(parser, "--samples", "Iterations that each chain keeps (default: 1000)", kMostIterations,
-           settings.samples);
+void addGoalOptions(Parser& parser, Settings& settings, Goal& goal) {
+  parser.option("--target-ess", "N",
+                "Grow the effort until each quantity has this ESS (default for auto: 400)",
+                [&](const std::string& value) {
+                  settings.targetEss = double(wholeNumber(value, 1, kMostIterations));
+                  goal.statesEss = true;
+                });
   parser.option(
-      "--warmup", "N", "Iterations that each chain discards first (default: a quarter of those)",
-      [&settings](const std::string& value) { settings.warmup = wholeNumber(value, 0, kMostIterations); });
-  addCount(parser, "--chains", "Chains, each from its own start (default: 4)", kMostChains, settings.chains);
+      "--max-time", "SECONDS", "Stop inference after this long (default for auto: 60)",
+      [&goal](const std::string& value) {
+        goal.seconds = data::parseReal(value);
+        if (!goal.seconds || !(*goal.seconds > 0))
+          throw UsageError(format("expected a positive number of seconds, not {}", data::quoted(value)));
+      });
+}
+
+void addChainOptions(Parser& parser, Settings& settings, Goal& goal) {
+  addCount(parser, "--samples", "Iterations that each chain keeps (default: 1000)", kMostIterations,
+           settings.samples, &goal.statesSamples);
+  addCount(parser, "--thin", "Iterations for each one that is kept (default: 1)", kMostIterations,
+           settings.thin, &goal.statesSamples);
+  parser.option("--warmup", "N", "Iterations that each chain discards first (default: a quarter of the rest)",
+                [&](const std::string& value) {
+                  settings.warmup = wholeNumber(value, 0, kMostIterations);
+                  goal.statesWarmup = true;
+                });
+  addCount(parser, "--chains", "Chains, each from its own start (default: 4)", kMostChains, settings.chains,
+           &goal.statesChains);
   parser.flag("--anneal", "Bring in the observations gradually during warm-up (lmh and pimh)",
               settings.anneals);
 }
@@ -168,10 +191,11 @@ void addRunOptions(Parser& parser, RunOptions& options) {
   addDataOptions(parser, options.data);
   addCompileOptions(parser, options.settings);
   addCount(parser, "--particles", "Particles in a sweep (default: 10000, and fewer in a chain)",
-           kMostParticles, options.settings.particles);
+           kMostParticles, options.settings.particles, &options.goal.statesParticles);
   addCount(parser, "--repeat", "Pool this many independent sweeps (default: 1)", kMostRepeats,
-           options.settings.repeat);
-  addChainOptions(parser, options.settings);
+           options.settings.repeat, &options.goal.statesRepeat);
+  addChainOptions(parser, options.settings, options.goal);
+  addGoalOptions(parser, options.settings, options.goal);
   addSeedOption(parser, options.seed);
   addCount(parser, "--threads", "Threads (default: the CPUs that this process may use)", kMostThreads,
            options.threads);

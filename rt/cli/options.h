@@ -6,6 +6,7 @@
 #include <string_view>
 #include <vector>
 
+#include "rt/auto/goal.h"
 #include "rt/cli/parser.h"
 #include "rt/data/data.h"
 #include "rt/inference.h"
@@ -16,6 +17,7 @@ namespace shoal::rt {
 struct RunOptions {
   DataOptions data;
   Settings settings;  // without the seed and the threads
+  Goal goal;
   std::optional<uint64_t> seed;
   std::optional<int> threads;
   std::vector<std::string> libraries;

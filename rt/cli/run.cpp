@@ -2,6 +2,7 @@
 
 #include <chrono>
 
+#include "rt/auto/search.h"
 #include "rt/chains/driver.h"
 #include "rt/cli/guard.h"
 #include "rt/cli/options.h"
@@ -41,20 +42,18 @@ std::string describeInputs(const Schema& schema) {
   return text;
 }
 
-void checkMethodOptions(const Settings& settings) {
+void checkMethodOptions(const Settings& settings, const Goal& goal) {
   if (settings.anneals && settings.method != Method::Lmh && settings.method != Method::Pimh)
     throw UsageError("--anneal needs --method lmh or pimh");
-  const Settings plain;
-  if (!runsChains(settings.method) && settings.method != Method::Auto &&
-      (settings.samples != plain.samples || settings.warmup || settings.chains != plain.chains))
-    throw UsageError("--samples, --warmup and --chains need a method that runs chains, such as pgas");
+  if (!runsChains(settings.method) && settings.method != Method::Auto && goal.statesChainEffort())
+    throw UsageError("--samples, --thin, --warmup and --chains need a method that runs chains, such as pgas");
 }
 
-Outcome inferWatched(Model& model, const std::vector<Word>& inputs, const Settings& settings,
-                     Observers observers) {
+Conclusion inferWatched(Model& model, const std::vector<Word>& inputs, const Settings& settings,
+                        const Goal& goal, Reporter& reporter) {
   Watch watch;
-  observers.progress = &watch.progress;
-  return infer(model, inputs, settings, observers);
+  Study study(model, inputs, reporter, watch.progress);
+  return investigate(study, settings, goal);
 }
 
 }  // namespace
@@ -69,7 +68,7 @@ int run(Model& model, const RunOptions& options, std::vector<std::string> comman
   settings.seed = options.seed ? *options.seed : randomSeed(ranks);
   settings.prints = isFirst(ranks);
   if (!options.seed) command.insert(command.end(), {"--seed", std::to_string(settings.seed)});
-  checkMethodOptions(settings);
+  checkMethodOptions(settings, options.goal);
 
   const Data data = readData(model.schema(), readByFirst(ranks, options.data), files);
   settings.fixed = data.fixed;
@@ -81,14 +80,14 @@ int run(Model& model, const RunOptions& options, std::vector<std::string> comman
                                      .command = std::move(command),
                                      .seed = settings.seed,
                                      .chains = runsChains(settings.method) ? chainsOf(settings) : 1,
-                                     .oneSweep = settings.repeat == 1,
+                                     .oneSweep = settings.repeat == 1 && !options.goal.grows(settings.method),
                                      .fixed = std::move(fixed),
                                      .writes = isFirst(ranks)});
   TimedModel timed(model);
-  const Outcome outcome = inferWatched(timed, data.inputs, settings, reporter.observers());
+  const Conclusion conclusion = inferWatched(timed, data.inputs, settings, options.goal, reporter);
   if (ranks) ranks->exchange({});  // after this no other rank can fail, and have this one killed as it writes
   if (!isFirst(ranks)) return 0;
-  return reporter.finish(outcome, compileSeconds + timed.seconds(), data.warnings);
+  return reporter.finish(conclusion, compileSeconds + timed.seconds(), data.warnings);
 }
 
 int runCommand(Model& model, int argc, char** argv,

@@ -31,7 +31,8 @@ void onInterrupt(int /*signal*/) {
   }
 }
 
-std::string describe(const Progress& progress, double seconds) {
+// `ofRound` is the time since the count of what is done began.
+std::string describe(const Progress& progress, double seconds, double ofRound) {
   if (progress.stop) return "stopping; Ctrl-C again to quit at once";
   const auto total = double(progress.total);
   if (total == 0) {
@@ -43,7 +44,7 @@ std::string describe(const Progress& progress, double seconds) {
   const double share = std::min(double(progress.done) / total, 1.0);
   std::string bar(size_t(share * kBarWidth), '#');
   bar.resize(kBarWidth, ' ');
-  const std::string left = share > 0 ? format(", about {:.0f} s left", seconds / share - seconds) : "";
+  const std::string left = share > 0 ? format(", about {:.0f} s left", ofRound / share - ofRound) : "";
   return format("[{}] {:.0f}%, {:.0f} s{}", bar, 100 * share, seconds, left);
 }
 
@@ -73,9 +74,12 @@ void Watch::draw() {
   const auto start = Clock::now();
   std::unique_lock lock(mutex_);
   if (ended_.wait_for(lock, 1s, [&] { return ending_; })) return;
+  double roundStart = 0;
+  int64_t done = 0;
   do {
     const double seconds = std::chrono::duration<double>(Clock::now() - start).count();
-    std::fprintf(stderr, "\r%s\x1b[K", describe(progress, seconds).c_str());
+    if (const int64_t now = progress.done; now < std::exchange(done, now)) roundStart = seconds;
+    std::fprintf(stderr, "\r%s\x1b[K", describe(progress, seconds, seconds - roundStart).c_str());
   } while (!ended_.wait_for(lock, 100ms, [&] { return ending_; }));
   std::fputs("\r\x1b[K", stderr);
 }

@@ -7,6 +7,17 @@
 #include "rt/population/holdings.h"
 
 namespace shoal::rt {
+namespace {
+
+// The first runs say little, since an early observation may cut most of the others short.
+bool looksTooLarge(const Odometer& odometer, int64_t runs, int64_t mostRuns) {
+  constexpr size_t kMostDraws = 500;
+  constexpr int64_t kRunsBetweenForecasts = 2048;
+  return odometer.depth() > kMostDraws ||
+         (runs % kRunsBetweenForecasts == 0 && double(runs) > odometer.shareDone() * double(mostRuns));
+}
+
+}  // namespace
 
 Outcome runEnumeration(Job& job) {
   const Schema& schema = job.schema;
@@ -20,8 +31,13 @@ Outcome runEnumeration(Job& job) {
   Draws draws{.leaves = std::vector<Leaf>(program.results), .owner = holdings};
   std::vector<Word> results(program.results);
   int64_t death = 0;
+  int64_t runs = 0;
   const auto start = Workers::Clock::now();
-  enumerate(program, {.run = &run, .key = run.key(Run::Stream::Sweeps, 0), .parameters = &parameters},
+  enumerate(program,
+            {.run = &run,
+             .key = run.key(Run::Stream::Sweeps, 0),
+             .prints = job.settings.prints,
+             .parameters = &parameters},
             program.model, nullptr, results.data(), [&](const Lane& particle) {
               death = std::max(death, particle.death);
               const bool alive = particle.logWeight != kDead;
@@ -36,6 +52,9 @@ Outcome runEnumeration(Job& job) {
                 if (isReference[i]) release(word.object);
               }
               poll(&job.progress());
+              const std::optional<int64_t>& most = job.settings.mostRuns;
+              if (most && looksTooLarge(*static_cast<const Particle&>(particle).odometer, ++runs, *most))
+                throw Interrupted();
             });
   if (draws.weights.empty()) raiseExtinction(death);
 

@@ -24,6 +24,17 @@ void computeConstants(Run& run, const std::vector<Word>& inputs, bool prints) {
   }
 }
 
+void noteUnsettledQuery(Job& job, Outcome& outcome) {
+  int64_t site = 0;
+  for (const Variant& variant : variantsFor(job.schema, job.settings))
+    site = std::max(site, job.run(variant.form)->unsettledQuery.load());
+  if (site == 0) return;
+  outcome.unsettledQuery = Location::unpack(site);
+  outcome.warnings.push_back(
+      {outcome.unsettledQuery, "this query is unreliable even with the most particles that `auto` gives it",
+       "give it a proposal (`via`) or a wider likelihood, or state its number of particles"});
+}
+
 Outcome drive(Job& job) {
   switch (job.settings.method) {
     case Method::Auto:
@@ -56,12 +67,14 @@ Job::Job(Model& model, const Settings& settings, const Observers& observers)
 
 Job::Job(Model& model, const Settings& settings, const Observers& observers, std::vector<Variant> variants)
     : schema(model.schema()), settings(settings), observers(observers), variants_(std::move(variants)) {
-  for (const Variant& variant : variants_)
+  for (const Variant& variant : variants_) {
     runs_.push_back(std::make_unique<Run>(model.program(variant), settings.seed, threads()));
+    runs_.back()->targetEss = settings.targetEss;
+  }
 }
 
 void Job::supply(const std::vector<Word>& inputs) {
-  for (const auto& run : runs_) computeConstants(*run, inputs, run == runs_.front());
+  for (const auto& run : runs_) computeConstants(*run, inputs, settings.prints && run == runs_.front());
 }
 
 int Job::threads() const { return std::clamp(settings.threads, 1, kMostThreads); }
@@ -79,6 +92,7 @@ Outcome infer(Model& model, const std::vector<Word>& inputs, const Settings& set
     runOnLargeStack(job.threads(), [&] {
       job.supply(inputs);
       outcome = drive(job);
+      noteUnsettledQuery(job, outcome);
     });
   } catch (...) {
     rethrowAt(nullptr);

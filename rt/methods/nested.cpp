@@ -1,8 +1,11 @@
 // Nested `infer`: exact and SMC queries made by one particle, or by host code, on the thread that runs it.
 #include <algorithm>
+#include <bit>
+#include <cmath>
 
 #include "rt/heap/errors.h"
 #include "rt/methods/odometer.h"
+#include "rt/methods/query_size.h"
 #include "rt/methods/run.h"
 #include "rt/population/shapes.h"
 #include "support/format.h"
@@ -39,26 +42,66 @@ std::unique_ptr<Population> takePopulation(Run& run, uint32_t particles) {
   return population;
 }
 
-Answer solveBySmc(Lane* lane, const Question& question, uint64_t key) {
+// Adds one sweep to an answer that pools `sweeps` of them. `gauge` may be null.
+void addSweep(Lane* lane, const Question& question, uint32_t particles, Origin origin, int sweeps,
+              AnswerCollector& collector, QueryGauge* gauge) {
   Run& run = *particleOf(lane).run;
-  std::unique_ptr<Population> population = takePopulation(run, question.particles);
-  AnswerCollector collector(*question.query);
-  population->sweep({originUnder(lane, key)}, question.query->body, question.captures, 1,
-                    [&](std::span<Object* const> results) {
-                      Object* result = results[0];
-                      for (uint32_t slot = 0; slot < population->distinctParticles(); ++slot) {
-                        const double logShare = population->logShare(slot);
-                        if (logShare == kDead) continue;
-                        const Handle value = result->kind == ObjectKind::Column
-                                                 ? Handle::share(wordAt(result, slot).object)
-                                                 : Handle(arrayAt(asArray(result), slot));
-                        collector.add(value.array(), population->logEvidence() + logShare);
-                      }
-                    });
+  std::unique_ptr<Population> population = takePopulation(run, particles);
+  const auto collect = [&](std::span<Object* const> results) {
+    Object* result = results[0];
+    const double logEvidence = population->logEvidence() - std::log(sweeps);
+    if (gauge) gauge->addSweep(population->draws({}));
+    for (uint32_t slot = 0; slot < population->distinctParticles(); ++slot) {
+      const double logShare = population->logShare(slot);
+      if (logShare == kDead) continue;
+      const Handle value = result->kind == ObjectKind::Column ? Handle::share(wordAt(result, slot).object)
+                                                              : Handle(arrayAt(asArray(result), slot));
+      collector.add(value.array(), logEvidence + logShare);
+      if (gauge) gauge->addValue(slot, value.array());
+    }
+  };
+  const bool survived = population->sweep({.origin = origin, .keepsGenealogy = gauge != nullptr},
+                                          question.query->body, question.captures, 1, std::cref(collect));
+  if (gauge && !survived) gauge->addDeadSweep();
   auto& idle = run.nesting().idlePopulations;
   if (idle.size() == kMostIdlePopulations) idle.erase(idle.begin());
   idle.push_back(std::move(population));
+}
+
+Answer solveBySmc(Lane* lane, const Question& question, uint64_t key) {
+  AnswerCollector collector(*question.query);
+  addSweep(lane, question, question.particles, originUnder(lane, key), 1, collector, nullptr);
   return collector.finish();
+}
+
+Answer solveBySizedSmc(Lane* lane, const Question& question, uint64_t key) {
+  constexpr int kSweeps = 8;
+  constexpr uint32_t kFewest = 64;
+  constexpr uint32_t kMost = 1 << 18;
+  // An impossible query is a fair one, and each particle may ask its own.
+  const uint32_t mostIfDead = question.query->flags & kUniformInputs ? kMost : kMost / 64;
+  Run& run = *particleOf(lane).run;
+  Origin origin = originUnder(lane, key);
+  for (uint32_t particles = kFewest;;) {
+    AnswerCollector collector(*question.query);
+    QueryGauge gauge;
+    for (int sweep = 0; sweep < kSweeps; ++sweep) {
+      origin.key = subkey(subkey(key, particles), sweep);
+      addSweep(lane, question, particles, origin, kSweeps, collector, &gauge);
+      origin.prints = false;
+    }
+    const double shortfall = gauge.shortfall(run.targetEss);
+    const bool settled =
+        shortfall <= 1 || (gauge.allDead() && (particles >= mostIfDead || lane->logWeight == kDead));
+    if (!settled && particles == kMost) {
+      const int64_t site = question.query->site;
+      for (int64_t known = run.unsettledQuery;
+           known < site && !run.unsettledQuery.compare_exchange_weak(known, site);) {
+      }
+    }
+    if (settled || particles == kMost) return collector.finish();
+    particles = std::min(kMost, particles * std::bit_ceil(uint32_t(std::clamp(1.5 * shortfall, 2.0, 8.0))));
+  }
 }
 
 // An answer that is reused takes its key from the question, so it does not matter who asked first.
@@ -88,13 +131,15 @@ void shoal_infer_exact(Lane* lane, const Query* query, const Word* captures, Wor
 }
 
 void shoal_infer_smc(Lane* lane, const Query* query, int64_t particles, const Word* captures, Word* results) {
-  if (particles < 1 || particles > kMostParticles)
+  const bool sized = particles == kAutoParticles;
+  if (!sized && (particles < 1 || particles > kMostParticles))
     raiseAt(lane, query->site,
             format("`infer` needs from 1 to {} particles, not {}", kMostParticles, particles));
   const Lane* outermost = lane;
   while (outermost->outer) outermost = outermost->outer;
   const int64_t repeat = outermost->population ? outermost->population->repeat() : 0;
-  ask(lane, {query, particles, captures, repeat}, query->flags & kUniformInputs, solveBySmc, results);
+  ask(lane, {query, particles, captures, repeat}, query->flags & kUniformInputs,
+      sized ? solveBySizedSmc : solveBySmc, results);
 }
 
 void shoal_call_outer(Lane* lane, int64_t site, int64_t depth, Entry entry, const Word* arguments,

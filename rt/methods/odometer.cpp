@@ -33,6 +33,13 @@ bool Odometer::advance() {
   return !wheels_.empty();
 }
 
+double Odometer::shareDone() const {
+  double share = 1;
+  for (size_t i = position_; i-- > 0;)
+    share = (double(wheels_[i].taken) + share) / double(wheels_[i].alternatives);
+  return share;
+}
+
 void enumerate(const Program& program, Origin origin, Entry entry, const Word* arguments, Word* results,
                const std::function<void(const Lane&)>& visit) {
   LoneParticle particle(program);

@@ -18,6 +18,9 @@ class Odometer {
  public:
   int64_t choose(const Lane* lane, int64_t alternatives);
   bool advance();  // to the next run, if there is one
+  // After a run: its draws, and the share of all runs that are done if like choices have like sequels.
+  size_t depth() const { return position_; }
+  double shareDone() const;
 
  private:
   struct Wheel {

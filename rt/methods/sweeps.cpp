@@ -82,7 +82,7 @@ Outcome runSweeps(Job& job) {
       population = std::make_unique<Population>(program, particles, sideBySide ? nullptr : &workers);
     SweepPlan plan{.origin = {.run = &run,
                               .key = run.key(Run::Stream::Sweeps, index),
-                              .prints = index == 0,
+                              .prints = settings.prints && index == 0,
                               .parameters = &parameters},
                    .resamples = outcome.method == Method::Smc,
                    .keepsGenealogy = program.results > 0 || !job.schema.tracks.empty(),

@@ -58,6 +58,7 @@ void writeVariable(std::string& out, const Variable& variable, bool chains) {
   fields.number("mcse", variable.kind == Variable::Kind::Category ? kNoFigure : variable.mcse);
   if (chains) fields.number("r_hat", variable.rHat);
   if (variable.exact) fields.key("exact") += "true";
+  if (variable.unreliable) fields.key("unreliable") += "true";
   if (variable.present) fields.number("present", *variable.present);
   if (variable.kind == Variable::Kind::Real) return;
   Items values(fields.key("values"), "[]");
@@ -87,9 +88,14 @@ void writeRun(Items& top, const Results& results) {
   top.string("method", nameOf(outcome.method));
   top.key("seed") += std::to_string(results.run.seed);
   if (outcome.method != Method::Enumerate) top.key("particles") += std::to_string(outcome.particles);
+  if (!outcome.chains && outcome.method != Method::Enumerate)
+    top.key("repeat") += std::to_string(results.conclusion.settings.repeat);
+  if (results.conclusion.judged || results.conclusion.unmet)
+    top.key("reliable") += results.conclusion.unmet ? "false" : "true";
   if (outcome.partial) top.key("partial") += "true";
   if (outcome.chains) {
     top.key("warmup") += std::to_string(outcome.warmup);
+    top.key("thin") += std::to_string(results.conclusion.settings.thin);
     Items chains(top.key("chains"), "[]", 4);
     for (const Draws& chain : outcome.sweeps) {
       Items fields(chains.next(), "{}");
@@ -99,7 +105,7 @@ void writeRun(Items& top, const Results& results) {
   }
   top.number("log_evidence", outcome.logEvidence.value_or(kNoFigure));
   if (outcome.logEvidenceError) top.number("log_evidence_se", *outcome.logEvidenceError);
-  top.string("command", commandLine(results.run.command));
+  top.string("command", commandLine(results.command()));
   Items seconds(top.key("seconds"), "{}");
   seconds.number("compile", results.compileSeconds);
   seconds.number("inference", outcome.seconds);

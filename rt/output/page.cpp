@@ -167,6 +167,8 @@ std::string checkpointsOf(const std::vector<std::vector<Step>>& stepsOfSweeps) {
     if (steps.size() < 2) continue;
     std::ranges::transform(steps, std::back_inserter(ess.emplace_back()), &Step::ess);
     std::ranges::transform(steps, std::back_inserter(logLikelihood.emplace_back()), &Step::logLikelihood);
+    // The end of a sweep may have observed nothing.
+    if (std::abs(steps.back().logLikelihood) < 1e-9) logLikelihood.back().pop_back();
   }
   if (ess.empty()) return {};
   return figureOf("ESS", "of the weights, by checkpoint", plotCurves(ess, 0, true)) +
@@ -208,7 +210,7 @@ std::string asPage(const Results& results, const std::vector<std::vector<Step>>&
       escaped(results.schema.files.empty() ? "Shoal" : results.schema.files.front().path);
   std::string out = format("{0}<title>{1}</title></head><body>\n<h1>{1}</h1>\n", kHead, title);
   for (const std::string& line : describeRun(results)) out += format("<p>{}</p>\n", escaped(line));
-  out += format("<pre>{}</pre>\n", escaped(commandLine(results.run.command)));
+  out += format("<pre>{}</pre>\n", escaped(commandLine(results.command())));
   for (const Assertion& assertion : results.summary.assertions) {
     out += format("<p class=\"note {}\">{}</p>\n", nameOf(assertion.verdict),
                   escaped(describe(results.schema, assertion)));

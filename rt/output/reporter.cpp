@@ -19,7 +19,7 @@ namespace shoal::rt {
 namespace {
 
 constexpr int kAssertionFails = 3;
-constexpr int kAssertionUndecided = 4;
+constexpr int kUntrustworthy = 4;
 constexpr int64_t kPlottedSweeps = 8;
 
 bool hasExtension(std::string_view path, std::string_view extension) {
@@ -49,11 +49,11 @@ std::string asWarning(const Schema& schema, const Diagnostic& diagnostic) {
                 diagnostic.hint.empty() ? "" : "; ", diagnostic.hint);
 }
 
-int statusOf(const std::vector<Assertion>& assertions) {
-  int status = 0;
-  for (const Assertion& assertion : assertions) {
+int statusOf(const Conclusion& conclusion) {
+  int status = conclusion.unmet ? kUntrustworthy : 0;
+  for (const Assertion& assertion : conclusion.summary.assertions) {
     if (assertion.verdict == Assertion::Verdict::Fails) return kAssertionFails;
-    if (assertion.verdict != Assertion::Verdict::Holds) status = kAssertionUndecided;
+    if (assertion.verdict != Assertion::Verdict::Holds) status = kUntrustworthy;
   }
   return status;
 }
@@ -83,6 +83,7 @@ struct Reporter::State {
 
   // No file appears until all of them have been written.
   void writeFiles(const Results& results) const {
+    const StepTrace& steps = results.conclusion.trace;
     const int64_t chains = results.outcome.chains ? int64_t(results.outcome.sweeps.size()) : 1;
     checkPaths(chains);  // again, since the run may have chosen its own number of chains
     std::list<StagedFile> staged;
@@ -95,9 +96,9 @@ struct Reporter::State {
         writeJsonLines(*files.front(), schema, results.outcome);
       }
     }
-    if (!run.output.trace.empty()) trace.writeCsv(staged.emplace_back(run.output.trace), schema);
+    if (!run.output.trace.empty()) steps.writeCsv(staged.emplace_back(run.output.trace), schema);
     if (!run.output.report.empty()) {
-      staged.emplace_back(run.output.report).text() = asPage(results, trace.stepsOfSweeps(kPlottedSweeps));
+      staged.emplace_back(run.output.report).text() = asPage(results, steps.stepsOfSweeps(kPlottedSweeps));
     }
     for (StagedFile& file : staged) file.close();
     for (StagedFile& file : staged) file.commit();
@@ -110,6 +111,8 @@ Reporter::Reporter(const Schema& schema, RunDescription run, std::FILE* out)
 }
 
 Reporter::~Reporter() = default;
+
+const RunDescription& Reporter::run() const { return state_->run; }
 
 Observers Reporter::observers() {
   State& state = *state_;
@@ -140,29 +143,40 @@ Observers Reporter::observers() {
   return observers;
 }
 
-int Reporter::finish(const Outcome& outcome, double compileSeconds, const std::vector<Diagnostic>& warnings) {
+Conclusion Reporter::conclude(Outcome outcome, int look) {
   State& state = *state_;
-  const Schema& schema = state.schema;
-  Results results{schema, state.run, outcome, compileSeconds, summarize(schema, outcome)};
-  std::vector<Variable>& variables = results.summary.variables;
+  Conclusion conclusion{.outcome = std::move(outcome), .trace = std::move(state.trace)};
+  conclusion.summary = summarize(state.schema, conclusion.outcome, look);
+  std::vector<Variable>& variables = conclusion.summary.variables;
   if (state.tracks) {
     std::ranges::move(state.tracks->finish(), std::back_inserter(variables));
   }
   for (Variable& variable : variables) {
     // A fixed parameter may be held by each particle, but its one value is no collapse.
-    const std::string root = variable.name.substr(0, variable.name.find_first_of("[."));
-    if (variable.sd == 0 && std::ranges::count(state.run.fixed, root) != 0) {
+    if (variable.sd == 0 && std::ranges::count(state.run.fixed, rootOf(variable)) != 0) {
       variable.exact = true;
       variable.collapsed = false;
+      variable.mcse = 0;
     }
     // A model that draws nothing runs as one particle, which stands for all that were asked for.
-    if (variable.exact) variable.ess = std::max(variable.ess, double(outcome.particles));
+    if (variable.exact) variable.ess = std::max(variable.ess, double(conclusion.outcome.particles));
   }
-  results.series = groupIntoSeries(variables);
+  return conclusion;
+}
+
+int Reporter::finish(const Conclusion& conclusion, double compileSeconds,
+                     const std::vector<Diagnostic>& warnings) {
+  State& state = *state_;
+  const Schema& schema = state.schema;
+  const Outcome& outcome = conclusion.outcome;
+  const std::vector<Variable>& variables = conclusion.summary.variables;
+  Results results{
+      schema, state.run, conclusion, outcome, conclusion.summary, compileSeconds, groupIntoSeries(variables)};
 
   for (const Diagnostic& warning : warnings) results.warnings.push_back(asWarning(schema, warning));
-  for (const Diagnostic& warning : warnOfUnreliable(results.series)) {
-    results.warnings.push_back(asWarning(schema, warning));
+  if (!conclusion.judged) {
+    for (const Diagnostic& warning : warnOfUnreliable(results.series, conclusion.remedies))
+      results.warnings.push_back(asWarning(schema, warning));
   }
   for (const Diagnostic& warning : outcome.warnings) results.warnings.push_back(asWarning(schema, warning));
   // Its rate of acceptance does not show that one draw never changes, and R-hat cannot.
@@ -190,12 +204,12 @@ int Reporter::finish(const Outcome& outcome, double compileSeconds, const std::v
         {schema.returned, "the CSV file leaves out strings and cases with fields", "FILE.jsonl holds them"}));
   }
 
-  state.writeFiles(results);
+  if (!outcome.sweeps.empty()) state.writeFiles(results);
   const std::string text = state.run.output.json ? asJson(results) : asTable(results);
   if (std::fwrite(text.data(), 1, text.size(), state.out) != text.size() || std::fflush(state.out) != 0) {
     throw Error({}, format("cannot write the summary: {}", std::strerror(errno)));
   }
-  return statusOf(results.summary.assertions);
+  return statusOf(conclusion);
 }
 
 }  // namespace shoal::rt

@@ -8,7 +8,7 @@
 #include <string>
 #include <vector>
 
-#include "rt/inference.h"
+#include "rt/output/conclusion.h"
 #include "support/diagnostic.h"
 #include "support/schema.h"
 
@@ -39,12 +39,18 @@ class Reporter {
   Reporter(const Schema& schema, RunDescription run, std::FILE* out = stdout);
   ~Reporter();
 
-  // For the run whose Outcome goes to `finish`. Another call forgets what earlier observers were told.
+  const RunDescription& run() const;
+
+  // For the run whose Outcome goes to `conclude`. Another call forgets what earlier observers were told.
   Observers observers();
 
-  // Summarises, writes the files and prints. Returns 0, 3 if a `passert` fails, or 4 if one is undecided.
-  // Throws Error for a NaN in the result or a failed write.
-  int finish(const Outcome& outcome, double compileSeconds, const std::vector<Diagnostic>& warnings = {});
+  // Summarises, with `look` as for `summarize`. Throws Error for a NaN in the result.
+  Conclusion conclude(Outcome outcome, int look = 0);
+
+  // Writes the files and prints. Returns 0, 3 if a `passert` fails, or 4 if one is undecided or the goal is
+  // unmet. Throws Error for a failed write.
+  int finish(const Conclusion& conclusion, double compileSeconds,
+             const std::vector<Diagnostic>& warnings = {});
 
  private:
   struct State;

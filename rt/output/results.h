@@ -13,11 +13,16 @@ namespace shoal::rt {
 struct Results {
   const Schema& schema;
   const RunDescription& run;
-  const Outcome& outcome;
+  const Conclusion& conclusion;
+  const Outcome& outcome;  // of those
+  const Summary& summary;
   double compileSeconds = 0;
-  Summary summary;
   std::vector<Series> series;  // of summary.variables
   std::vector<std::string> warnings;
+
+  const std::vector<std::string>& command() const {
+    return conclusion.command.empty() ? run.command : conclusion.command;
+  }
 };
 
 std::string asJson(const Results& results);

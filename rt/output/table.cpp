@@ -71,7 +71,9 @@ void addVariable(std::vector<Row>& rows, const Columns& columns, const Variable&
     std::fill(rows.back().cells.begin() + 1, rows.back().cells.begin() + 7, "");
     for (const ProbableValue& value :
          std::span(variable.values).first(std::min(kValuesShown, variable.values.size()))) {
-      rows.push_back({{}, format("{:>9}  {}", shareOf(value), shortened(value.label))});
+      const std::string share = shareOf(value);
+      if (&value != variable.values.data() && share.find_first_of("123456789") == std::string::npos) break;
+      rows.push_back({{}, format("{:>9}  {}", share, shortened(value.label))});
     }
   } else if (variable.kind == Variable::Kind::Real || variable.values.size() > kFewValues) {
     rows.back().tail = sparkOf(variable.histogram);
@@ -91,7 +93,10 @@ void addSeries(std::vector<Row>& rows, const Columns& columns, const Series& ser
     const Variable& worst = *std::ranges::min(
         hidden, {}, [](const Variable* variable) { return std::pair(variable->exact, variable->ess); });
     const std::string lowest = worst.exact ? "" : format(", lowest ess {:.0f} at {}", worst.ess, worst.name);
-    rows.push_back({{}, format("  … {} more{}{}", hidden.size(), lowest, profileOf(rest))});
+    const auto marked = std::ranges::count_if(hidden, &Variable::unreliable);
+    rows.push_back({{},
+                    format("  … {} more{}{}{}", hidden.size(),
+                           marked == 0 ? "" : format(" ({} unreliable)", marked), lowest, profileOf(rest))});
     rest = rest.last(kShownAtEachEnd);
   }
   for (const Variable* variable : rest) addVariable(rows, columns, *variable);
@@ -117,10 +122,15 @@ void align(std::string& out, const std::vector<Row>& rows) {
 std::string asTable(const Results& results) {
   std::string out;
   for (const std::string& line : describeRun(results)) out.append(line) += '\n';
+  if (!results.conclusion.command.empty())
+    out += format("to repeat: {}\n", withoutControls(commandLine(results.command())));
   if (!results.series.empty()) {
     const Columns columns(results);
     std::vector<Row> rows{{columns.headings()}};
     for (const Series& series : results.series) addSeries(rows, columns, series);
+    const auto hasMean = [](const Variable& variable) { return variable.kind != Variable::Kind::Category; };
+    if (std::ranges::none_of(results.summary.variables, hasMean))
+      std::fill_n(rows.front().cells.begin() + 1, 6, "");
     align(out += '\n', rows);
   }
   if (!results.summary.assertions.empty() || !results.warnings.empty()) out += '\n';

@@ -14,6 +14,7 @@ constexpr int kMostDigits = 14;
 constexpr int kExactDigits = 7;
 constexpr int kWidestFixed = 10;  // digits either side of the point
 constexpr int kDigitsOfUnknownError = 3;
+constexpr double kRounding = 1e-12;  // of a log evidence
 
 int exponentOf(double number) { return int(std::floor(std::log10(std::abs(number)))); }
 
@@ -24,6 +25,7 @@ std::string counted(size_t count, std::string_view noun) {
 std::string effortOf(const Outcome& outcome) {
   size_t draws = 0;
   for (const Draws& sweep : outcome.sweeps) draws += sweep.weights.size();
+  if (draws == 0) return "no draws";
   if (outcome.chains) {
     return format("{} in {}, each after {} of warm-up", counted(draws, "draw"),
                   counted(outcome.sweeps.size(), "chain"), outcome.warmup);
@@ -107,13 +109,14 @@ std::vector<std::string> describeRun(const Results& results) {
   std::vector<std::string> lines{format("{}, {}, seed {}{}", nameOf(outcome.method), effortOf(outcome),
                                         results.run.seed,
                                         outcome.partial ? " (partial: stopped early)" : "")};
-  if (outcome.logEvidence && outcome.logEvidenceError.value_or(0) > 0) {
+  if (outcome.logEvidence && outcome.logEvidenceError.value_or(0) > kRounding) {
     const double error = *outcome.logEvidenceError;
     lines.push_back(
         format("log evidence {} ± {}", figure(*outcome.logEvidence, error), figure(error, error)));
   } else if (outcome.logEvidence) {
     const bool exact = outcome.method == Method::Enumerate || outcome.logEvidenceError;
-    lines.push_back("log evidence " + figure(*outcome.logEvidence, exact ? 0 : 0.01));
+    const double evidence = std::abs(*outcome.logEvidence) < kRounding ? 0 : *outcome.logEvidence;
+    lines.push_back("log evidence " + figure(evidence, exact ? 0 : 0.01));
   }
   std::map<std::string, std::string> rates;
   for (const Draws& chain : outcome.sweeps) {
@@ -139,12 +142,14 @@ std::string describe(const Schema& schema, const Assertion& assertion) {
 Columns::Columns(const Results& results)
     : rHat_(results.outcome.chains),
       present_(std::ranges::any_of(results.summary.variables,
-                                   [](const Variable& variable) { return variable.present.has_value(); })) {}
+                                   [](const Variable& variable) { return variable.present.has_value(); })),
+      marks_(std::ranges::any_of(results.summary.variables, &Variable::unreliable)) {}
 
 std::vector<std::string> Columns::headings() const {
   std::vector<std::string> row{"", "mean", "±", "sd", "5%", "50%", "95%", "ess"};
   if (rHat_) row.emplace_back("r_hat");
   if (present_) row.emplace_back("present");
+  if (marks_) row.emplace_back();
   return row;
 }
 
@@ -168,6 +173,7 @@ std::vector<std::string> Columns::cells(const Variable& variable) const {
                                variable.exact ? "exact" : format("{:.0f}", variable.ess)};
   if (rHat_) row.push_back(figure(variable.rHat, 0.005));
   if (present_) row.push_back(variable.present ? format("{:.3g}%", 100 * *variable.present) : "");
+  if (marks_) row.emplace_back(variable.unreliable ? "unreliable" : "");
   return row;
 }
 

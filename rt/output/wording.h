@@ -33,6 +33,7 @@ class Columns {
  private:
   bool rHat_;
   bool present_;
+  bool marks_;
 };
 
 }  // namespace shoal::rt

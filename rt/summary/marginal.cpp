@@ -5,6 +5,7 @@
 
 #include "rt/summary/ancestry.h"
 #include "rt/summary/quantiles.h"
+#include "rt/summary/tails.h"
 
 namespace shoal::rt {
 namespace {
@@ -73,11 +74,17 @@ void describeShape(Variable& variable, std::span<const DrawRun> runs, const Exte
   variable.histogram = histogramOf(runs, low, high, variable.kind != Variable::Kind::Real);
 }
 
-// A sample in which all draws agree may have missed a value of probability about 1 / ess. Only for a bool is
-// it known how far that would move the mean.
-double errorOfConstant(const Variable& variable) {
-  if (variable.ess < kFewFamilies) return kNoFigure;
-  return variable.kind == Variable::Kind::Bool ? 1 / variable.ess : 0;
+// A sample may have missed a value of probability about 1 / ess. For a bool it is known how far that would
+// move the mean. Where all the draws of a number agree, the least step of an int or the size of a real stands
+// in.
+void allowForTheUnseen(Variable& variable) {
+  const bool sized = variable.kind == Variable::Kind::Real && std::isnormal(variable.mean);
+  const double unseen = (sized ? std::abs(variable.mean) : 1) / variable.ess;
+  if (variable.sd == 0) {
+    variable.mcse = variable.ess < kFewFamilies ? kNoFigure : unseen;
+  } else if (variable.kind == Variable::Kind::Bool) {
+    variable.mcse = std::hypot(variable.mcse, unseen);
+  }
 }
 
 }  // namespace
@@ -137,11 +144,10 @@ void describeError(Variable& variable) {
   if (variable.exact) return;
   // `sd` is that of the draws themselves, which is too small when they are few.
   if (families >= 1.5) variable.mcse = variable.sd / std::sqrt(variable.ess * (1 - 1 / families));
-  if (variable.sd == 0) variable.mcse = errorOfConstant(variable);
-  // Independent families that agree on a real show an atom, not a collapse.
-  const bool atom = variable.sd == 0 && families >= 1.5;
-  variable.collapsed = variable.kind == Variable::Kind::Real && !atom &&
-                       families < std::min(kFewFamilies, kCollapsedShare * variable.draws);
+  allowForTheUnseen(variable);
+  // Independent families that agree show an atom, not a collapse.
+  const bool atom = (variable.sd == 0 || variable.values.size() == 1) && families >= 1.5;
+  variable.collapsed = !atom && families < std::min(kFewFamilies, kCollapsedShare * variable.draws);
 }
 
 void Describer::describe(Variable& variable, std::span<const DrawRun> runs, bool uniform) {
@@ -154,10 +160,13 @@ void Describer::describe(Variable& variable, std::span<const DrawRun> runs, bool
     variable.sd = extent.constant ? 0 : kInfinity;
     if (hasSpread) {
       double spread = 0;
+      Carriers carriers;
       for (const DrawRun& run : runs) {
         const double centred = run.value.real * scale - extent.mean * scale;
         spread += run.mass * centred * centred;
+        carriers.add(run.mass * centred);
       }
+      variable.restsOnFew = carriers.areFew();
       variable.sd = std::sqrt(spread) / scale;
     }
     describeShape(variable, runs, extent, withPercentiles_);
@@ -176,6 +185,15 @@ void Describer::describe(Variable& variable, std::span<const DrawRun> runs, bool
     variable.families = worth.families;
     describeError(variable);
   }
+  variable.heavyTailed = !variable.exact && variable.restsOnFew && hasHeavyTail(variable, runs);
+}
+
+// A value that never changes shows nothing of how the chains mix, but their log density does.
+double Describer::essOfDensity() {
+  if (essOfDensity_) return *essOfDensity_;
+  std::vector<std::vector<double>> chains;
+  for (const Sample::Sweep& sweep : sample_.sweeps()) chains.push_back(sweep.draws->lp);
+  return essOfDensity_.emplace(chains.front().empty() ? kInfinity : diagnoser_.diagnose(chains).bulkEss);
 }
 
 void Describer::describeChains(Variable& variable, std::span<const DrawRun> runs) {
@@ -187,9 +205,10 @@ void Describer::describeChains(Variable& variable, std::span<const DrawRun> runs
   }
   const ChainDiagnostics diagnostics = diagnoser_.diagnose(chains);
   variable.ess = diagnostics.bulkEss;
+  if (std::isnan(diagnostics.rHat)) variable.ess = std::min(variable.ess, essOfDensity());
   variable.rHat = diagnostics.rHat;
   if (diagnostics.bulkEss > 1) variable.mcse = variable.sd / std::sqrt(diagnostics.meanEss);
-  if (variable.sd == 0) variable.mcse = errorOfConstant(variable);
+  allowForTheUnseen(variable);
 
   if (variable.kind == Variable::Kind::Category || ++traced_ > kTracedVariables) return;
   for (const std::vector<double>& chain : chains) {

@@ -33,10 +33,12 @@ class Describer {
 
  private:
   void describeChains(Variable& variable, std::span<const DrawRun> runs);
+  double essOfDensity();
 
   const Sample& sample_;
   bool withPercentiles_;
   ChainDiagnoser diagnoser_;
+  std::optional<double> essOfDensity_;
   size_t traced_ = 0;
 };
 

@@ -65,6 +65,8 @@ void Pool::absorb(Entry& entry, const Variable& variable, double logMass) {
   entry.parts.push_back({logMass, variable.mean, variable.sd, variable.ess, variable.families});
   pooled.exact = pooled.exact && variable.exact;
   pooled.draws += variable.draws;
+  entry.heavyTails += variable.heavyTailed;
+  pooled.heavyTailed = 2 * entry.heavyTails > entry.parts.size();
   addPoints(entry.points, variable.percentiles, mass);
   if (entry.points.size() > kMostPoints) thin(entry.points);
 

@@ -29,6 +29,7 @@ class Pool {
     // The masses of these and of pooled.values are relative to exp(logUnit).
     std::vector<DrawRun> points;
     double logUnit;
+    size_t heavyTails;  // among the parts
   };
 
   static void absorb(Entry& entry, const Variable& variable, double logMass);

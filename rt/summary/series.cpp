@@ -21,11 +21,15 @@ std::string withoutIndices(const std::string& name) {
   return pattern;
 }
 
+}  // namespace
+
 std::string andOthers(const Series& series, size_t count) {
   return count == 1 ? "" : format(" (and {} more of `{}`)", count - 1, series.name);
 }
 
-}  // namespace
+std::string rootOf(const Variable& variable) {
+  return variable.name.substr(0, variable.name.find_first_of("[."));
+}
 
 std::vector<Series> groupIntoSeries(std::span<const Variable> variables) {
   std::vector<Series> all;
@@ -38,7 +42,7 @@ std::vector<Series> groupIntoSeries(std::span<const Variable> variables) {
   return all;
 }
 
-std::vector<Diagnostic> warnOfUnreliable(std::span<const Series> all) {
+std::vector<Diagnostic> warnOfUnreliable(std::span<const Series> all, const Remedies& remedies) {
   std::vector<Diagnostic> warnings;
   for (const Series& series : all) {
     std::vector<const Variable*> collapsed;
@@ -53,19 +57,19 @@ std::vector<Diagnostic> warnOfUnreliable(std::span<const Series> all) {
       const double values = std::round(worst.families);
       const bool tracked = worst.name.find('@') != std::string::npos;
       warnings.push_back(
-          {worst.where,
+          {remedies.cause ? remedies.cause : worst.where,
            format("`{}`{} has collapsed: its {:.0f} draws are worth about {:.0f} distinct value{}",
                   worst.name, andOthers(series, collapsed.size()), worst.draws, values,
                   values == 1 ? "" : "s"),
-           tracked ? "use more --particles"
-                   : "use more --particles, or --method pmmh for a parameter and pgas for a path"});
+           format("{}try: {}", remedies.cause ? "most particles are lost to this observation; " : "",
+                  tracked ? remedies.forTracks : remedies.forReturned)});
     }
     if (!unmixed.empty()) {
       const Variable& worst = *std::ranges::max(unmixed, {}, &Variable::rHat);
       warnings.push_back({worst.where,
                           format("the chains disagree about `{}`{}: R-hat is {:.2f}", worst.name,
                                  andOthers(series, unmixed.size()), worst.rHat),
-                          "use more --samples and --warmup"});
+                          "run them for longer: " + remedies.forChains});
     }
   }
   return warnings;

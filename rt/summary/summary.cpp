@@ -35,7 +35,11 @@ double strictest(std::span<const DrawRun> runs, const char* what, Location where
   return greatest;
 }
 
-Assertion judge(VariableFinder& finder, const Sample& sample, uint32_t firstLeaf, Location where) {
+// The share of the chance of error that one look may spend. Those of all the looks sum to 1, so the
+// confidence holds wherever the sampling stops.
+double spentAt(int look) { return look == 0 ? 1 : 1 / (double(look) * (look + 1)); }
+
+Assertion judge(VariableFinder& finder, const Sample& sample, uint32_t firstLeaf, Location where, int look) {
   Assertion assertion{where};
   const Holders reached = finder.whereTrue(finder.allDraws(), firstLeaf);
   if (reached.empty()) return assertion;
@@ -51,9 +55,10 @@ Assertion judge(VariableFinder& finder, const Sample& sample, uint32_t firstLeaf
 
   assertion.reached = std::min(assertion.reached, 1.0);
   assertion.ess = held.ess;
+  assertion.rHat = held.rHat;
   assertion.low = assertion.high = assertion.estimate = std::min(held.mean, 1.0);
   if (!held.exact) {
-    const double z = normalQuantile(0.5 + assertion.confidence / 2);
+    const double z = normalQuantile(1 - (1 - assertion.confidence) * spentAt(look) / 2);
     assertion.low = lowerBound(assertion.estimate, held.ess, z);
     assertion.high = 1 - lowerBound(1 - assertion.estimate, held.ess, z);
   }
@@ -68,7 +73,7 @@ Assertion judge(VariableFinder& finder, const Sample& sample, uint32_t firstLeaf
 
 }  // namespace
 
-Summary summarize(const Schema& schema, const Outcome& outcome) {
+Summary summarize(const Schema& schema, const Outcome& outcome, int look) {
   const Layouts layouts(schema);
   const Sample sample(outcome);
   VariableFinder finder(layouts, sample, {});
@@ -78,7 +83,7 @@ Summary summarize(const Schema& schema, const Outcome& outcome) {
       finder.find(finder.allDraws(), schema.result, 0, isRecord ? "" : "value", schema.returned);
   auto leaf = uint32_t(schema.leaves(schema.result).size());
   for (const Location where : schema.passerts) {
-    summary.assertions.push_back(judge(finder, sample, leaf, where));
+    summary.assertions.push_back(judge(finder, sample, leaf, where, look));
     leaf += 4;
   }
   return summary;

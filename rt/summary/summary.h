@@ -54,9 +54,12 @@ struct Variable {
   double ess = 0;
   double mcse = kNoFigure;  // the Monte Carlo error of the mean
   double rHat = kNoFigure;
-  double draws = 0;        // in the whole sample, with or without weight
-  double families = 0;     // of particles: the effective number of ancestors that its values come from
-  bool collapsed = false;  // a real, whose families are alarmingly few
+  double draws = 0;          // in the whole sample, with or without weight
+  double families = 0;       // of particles: the effective number of ancestors that its values come from
+  bool collapsed = false;    // its families are alarmingly few
+  bool restsOnFew = false;   // a few draws make most of the error of its mean
+  bool heavyTailed = false;  // and they are the end of a tail that has no variance
+  bool unreliable = false;   // it falls short of the run's goal
 
   std::vector<double> percentiles;  // 1% to 99%, only where summaries are to be pooled
   // For the first few variables of a run of chains: each chain's draws, thinned.
@@ -74,6 +77,7 @@ struct Assertion {
   double low = kNoFigure;
   double high = kNoFigure;
   double ess = 0;
+  double rHat = kNoFigure;
   double reached = 0;
 };
 
@@ -83,7 +87,9 @@ struct Summary {
 };
 
 // The returned value and each `passert`. Throws Error if a draw of positive weight holds a NaN.
-Summary summarize(const Schema& schema, const Outcome& outcome);
+// Where sampling goes on until a `passert` is decided, `look` counts the summaries so far, from 1. It is 0
+// for a sample whose size was fixed beforehand.
+Summary summarize(const Schema& schema, const Outcome& outcome, int look = 0);
 
 // The variables whose names differ only in array indices and visits: `x[]`, `points[].y`, `level@`.
 struct Series {
@@ -91,8 +97,18 @@ struct Series {
   std::vector<const Variable*> members;
 };
 std::vector<Series> groupIntoSeries(std::span<const Variable> variables);
+std::string andOthers(const Series& series, size_t count);  // " (and 2 more of `x[]`)", or nothing for 1
+std::string rootOf(const Variable& variable);               // `x` for `x[2].y`
+
+// The commands that would do better than a run did.
+struct Remedies {
+  Location cause;  // of a collapse
+  std::string forReturned;
+  std::string forTracks;
+  std::string forChains;
+};
 
 // One warning for each series that has collapsed, or whose chains disagree.
-std::vector<Diagnostic> warnOfUnreliable(std::span<const Series> series);
+std::vector<Diagnostic> warnOfUnreliable(std::span<const Series> series, const Remedies& remedies = {});
 
 }  // namespace shoal::rt

@@ -40,7 +40,7 @@ class Reports : public Made, protected test::Scratch {
     Reporter reporter(schema, run, out.get());
     const Observers observers = reporter.observers();
     if (during) during(observers);
-    status = reporter.finish(outcome, 0.25, warnings);
+    status = reporter.finish(reporter.conclude(outcome), 0.25, warnings);
     return printed.read("out");
   }
   std::string report(TypeId type, Draws draws) {

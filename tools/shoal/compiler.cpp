@@ -8,6 +8,7 @@
 
 #include "passes/parameters.h"
 #include "passes/pipeline.h"
+#include "passes/traits.h"
 
 namespace shoal::tool {
 
@@ -39,6 +40,7 @@ Compiler::Compiler(const std::string& path, std::vector<SourceFile>& files) {
     checked_ = frontend::check(path, files);
     first_ = checked_->lower(false);
     passes::classifyParameters(*first_);
+    passes::noteTraits(*first_);
   });
   schema_ = first_->schema;
 }

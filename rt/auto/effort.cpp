@@ -1,0 +1,98 @@
+#include "rt/auto/effort.h"
+
+#include <algorithm>
+#include <cmath>
+
+namespace shoal::rt {
+namespace {
+
+// With sixteen replicates an estimated error is within about a fifth of the true one.
+constexpr int64_t kSweeps = 16;
+constexpr int64_t kFirstParticles = 640;
+constexpr double kLargeSweep = 20'000;
+constexpr double kMostSweeps = 1'000'000;
+// Eight chains all start in the same one of two equal modes less than once in a hundred runs.
+constexpr int64_t kChains = 8;
+constexpr double kFewestIterations = 10;
+constexpr double kMostIterations = 1e9;
+constexpr double kKeptUnthinned = 1000;
+constexpr double kKeptForEachEffective = 3;
+
+// To two digits, so that the command that repeats the choice is easy to read.
+int64_t roundedUp(double count) {
+  const double unit = std::pow(10.0, std::max(0.0, std::floor(std::log10(count)) - 1));
+  return int64_t(std::ceil(count / unit - 1e-9) * unit);
+}
+
+void setIterations(Settings& settings, double iterations, double expectedEss) {
+  iterations = std::clamp(iterations, kFewestIterations, kMostIterations);
+  const double kept = std::max(kKeptUnthinned, kKeptForEachEffective * expectedEss / double(settings.chains));
+  settings.thin = std::max<int64_t>(1, int64_t(iterations / kept));
+  settings.samples = roundedUp(iterations / double(settings.thin));
+}
+
+int64_t warmupFor(const Settings& settings) {
+  return roundedUp(double(settings.samples * settings.thin + 2) / 3);
+}
+
+}  // namespace
+
+Settings firstEffort(Method method, Settings asked, const Goal& goal) {
+  asked.method = method;
+  if (method == Method::Enumerate) return asked;
+  if (!runsChains(method)) {
+    if (!asked.particles) asked.particles = kFirstParticles;
+    if (!goal.statesRepeat) asked.repeat = kSweeps;
+    return asked;
+  }
+  if (!goal.statesChains) asked.chains = kChains;
+  if (goal.statesSamples) return asked;
+  setIterations(asked, method == Method::Lmh ? 15'000 : method == Method::Pmmh ? 1500 : 300, 0);
+  if (!goal.statesWarmup) asked.warmup = warmupFor(asked);
+  return asked;
+}
+
+Settings scaledEffort(Settings settings, double factor, const Goal& goal, const GrowthHints& hints) {
+  if (settings.method == Method::Enumerate) return settings;
+  if (runsChains(settings.method)) {
+    if (goal.statesSamples) return settings;
+    setIterations(settings, double(settings.samples * settings.thin) * factor, hints.ess * factor);
+    if (!goal.statesWarmup) settings.warmup = warmupFor(settings);
+    return settings;
+  }
+  const auto particles = double(*settings.particles);
+  double ofParticles = factor;
+  if (hints.nestedNoise) ofParticles = hints.sweepsAgree ? 1 : std::sqrt(factor);
+  if (hints.sweepsAgree) ofParticles = std::min(ofParticles, std::max(1.0, kLargeSweep / particles));
+  if (goal.statesRepeat) ofParticles = factor;
+  if (goal.statesParticles) ofParticles = 1;
+  if (ofParticles != 1) settings.particles = roundedUp(particles * ofParticles);
+  if (!goal.statesRepeat && ofParticles != factor)
+    settings.repeat = roundedUp(std::min(kMostSweeps, double(settings.repeat) * factor / ofParticles));
+  return settings;
+}
+
+double sizeOf(const Settings& settings) {
+  if (!runsChains(settings.method)) return drawsOf(settings);
+  return double(settings.chains * settings.repeat) *
+         double(settings.samples * settings.thin + settings.warmup.value_or(0));
+}
+
+double drawsOf(const Settings& settings) {
+  return double(settings.repeat) * double(runsChains(settings.method) ? settings.chains * settings.samples
+                                                                      : settings.particles.value_or(1));
+}
+
+double unitCost(const Settings& settings, const Outcome& latest, int64_t checkpoints) {
+  constexpr double kSweep = 20;       // a sweep's fixed cost
+  constexpr double kLoggedDraws = 3;  // for each particle of a conditional sweep
+  constexpr double kReplay = 20;
+  const double particles = latest.particles > 0 ? double(latest.particles) : 100;
+  if (!runsChains(settings.method)) return 1;
+  if (settings.method == Method::Lmh) return kReplay;
+  if (settings.method < Method::Lmh) return kSweep + particles;
+  const double replays = latest.replaysAncestors ? 3 * double(checkpoints) : 2;
+  return kSweep + kLoggedDraws * particles + kReplay * replays;
+}
+
+}  // namespace shoal::rt

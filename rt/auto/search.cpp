@@ -1,0 +1,340 @@
+// Each method that might do has a forecast of what it would cost to meet the goal, and the next round goes to
+// the lowest. A method that stalls raises its own forecast, so the others get their turn. Costs are counted;
+// the clock only cuts short a round that would not fit.
+#include "rt/auto/search.h"
+
+#include <algorithm>
+#include <cmath>
+#include <deque>
+#include <exception>
+
+#include "rt/auto/advice.h"
+#include "rt/auto/effort.h"
+#include "rt/heap/memory.h"
+#include "rt/methods/run.h"
+#include "support/format.h"
+
+namespace shoal::rt {
+namespace {
+
+constexpr int64_t kMostEnumeratedRuns = 250'000;
+constexpr double kMargin = 1.4;  // on a shortfall, which is itself an estimate
+constexpr double kLeastGrowth = 1.3;
+constexpr double kMostGrowth = 16;
+constexpr double kMostDraws = 1 << 24;
+constexpr double kShareOfTime = 0.8;  // of what is left, that a round is planned to take
+
+// In steps of a particle.
+constexpr double kWorkOfCompiling = 2e7;
+constexpr double kWorkOfSummarising = 4;  // one variable of one draw
+constexpr double kMostFruitlessWork = 3e8;
+
+constexpr double kFirstRoundsOfChains = 3;  // what they usually need, in units of their first round
+constexpr double kHandicapOfRank = 4;
+
+struct Candidate {
+  Settings next;
+  double forecast = 0;
+  double unitCost = 1;
+  int rounds = 0;
+  bool open = true;
+};
+
+class Search {
+ public:
+  Search(Study& study, const Settings& asked, const Goal& goal)
+      : study_(study),
+        schema_(study.schema()),
+        asked_(asked),
+        goal_(goal),
+        budget_(goal.seconds.value_or(kDefaultSeconds), study.progress(), asked.ranks) {}
+
+  Conclusion run(Method method);
+
+ private:
+  bool needsFilter() const { return !schema_.tracks.empty() || !study_.run().output.trace.empty(); }
+  bool mayUseChains() const;
+  double stepsOfRun() const { return double(halt_.course.checkpoints()) + 4; }
+  Candidate* cheapest();
+
+  void enumerate();
+  void attempt(Candidate& candidate);
+  void play(Candidate& candidate);
+  void prepareChains(Candidate& candidate);
+  void plan(Candidate& candidate, const Conclusion& conclusion, const Appraisal& appraisal, double seconds,
+            double headroom);
+  void grow(Candidate& candidate, double factor, const GrowthHints& hints, double seconds, double headroom);
+  void surviveExtinction(Candidate& candidate, int64_t formerCheckpoints, double seconds, double headroom);
+  void addChains(const std::vector<Method>& methods);
+  void keep(Conclusion conclusion, const Appraisal& appraisal);
+  void salvage();
+
+  Study& study_;
+  const Schema& schema_;
+  const Settings& asked_;
+  const Goal& goal_;
+  Budget budget_;
+  std::deque<Candidate> candidates_;
+  Witness witness_;
+  Halt halt_;
+  int looks_ = 0;
+  double secondsOfUnit_ = 0;  // of cost, in the latest round
+  std::optional<Conclusion> best_;
+  Appraisal ofBest_;
+  std::exception_ptr extinction_;
+};
+
+// Chains give no evidence, and would all share one random answer to a query.
+bool Search::mayUseChains() const {
+  const bool reports = !schema_.leaves(schema_.result).empty() || !schema_.passerts.empty();
+  return asked_.method == Method::Auto && !goal_.statesParticles && !goal_.statesRepeat &&
+         !goal_.statesChainEffort() && reports && !needsFilter() && !schema_.nestsParticles;
+}
+
+Candidate* Search::cheapest() {
+  Candidate* found = nullptr;
+  for (Candidate& candidate : candidates_)
+    if (candidate.open && (!found || candidate.forecast < found->forecast)) found = &candidate;
+  return found;
+}
+
+void Search::enumerate() {
+  Settings settings = firstEffort(Method::Enumerate, asked_, goal_);
+  settings.mostRuns = kMostEnumeratedRuns;
+  std::optional<Outcome> outcome;
+  try {
+    outcome = study_.infer(settings, budget_, 0.5);
+  } catch (const Error& error) {
+    // Only some ways to be infinite are known before the run, and each has its own refusal.
+    if (!isOutOfMemory(error) && std::string_view(error.what()).find(" enumerate") == std::string_view::npos)
+      throw;
+    study_.printAgain();
+  }
+  if (outcome) keep(study_.conclude(settings, std::move(*outcome), 0), {});
+}
+
+// A method that Shoal chose may not suit the model, which is no fault of the user's.
+void Search::attempt(Candidate& candidate) {
+  try {
+    play(candidate);
+  } catch (const Error& error) {
+    const bool optional = &candidate != &candidates_.front() || (best_ && isOutOfMemory(error));
+    if (!optional) throw;
+    candidate.open = false;
+  }
+}
+
+void Search::play(Candidate& candidate) {
+  const Method method = candidate.next.method;
+  study_.compile(candidate.next);
+  if (std::ranges::count(halt_.tried, method) == 0) {
+    halt_.tried.push_back(method);
+    if (&candidate != &candidates_.front()) {
+      prepareChains(candidate);
+      if (cheapest() != &candidate) return;
+    }
+  }
+  const Settings settings = candidate.next;
+  const bool surveys = !runsChains(method) && method != Method::Enumerate && candidate.rounds == 0;
+  const int64_t formerCheckpoints = halt_.course.checkpoints();
+  if (surveys) halt_.course = {};
+  const size_t memory = memoryInUse();
+  takePeakMemory();
+  const double before = budget_.secondsLeft();
+  std::optional<Outcome> outcome;
+  try {
+    // If the first round ends without a draw, a little time is left for `salvage`.
+    outcome = study_.infer(settings, budget_, surveys ? kShareOfTime : 1, surveys ? &halt_.course : nullptr);
+  } catch (const Error& error) {
+    if (!isExtinction(error) || runsChains(method) || method == Method::Enumerate) throw;
+    extinction_ = std::current_exception();
+    return surviveExtinction(candidate, formerCheckpoints, before - budget_.secondsLeft(),
+                             budget_.memoryHeadroom(memory, 0));
+  }
+  if (!outcome || outcome->partial) {
+    candidate.open = false;
+    halt_.cause = Halt::Cause::Time;
+    if (!outcome || candidate.rounds > 0) return;
+  }
+  ++candidate.rounds;
+  Conclusion conclusion = study_.conclude(settings, std::move(*outcome), ++looks_);
+  if (conclusion.outcome.chains) witness_.markExact(conclusion);
+  const Appraisal appraisal = appraise(conclusion, witness_);
+  if (!conclusion.outcome.chains) witness_.hear(conclusion, appraisal);
+  if (candidate.open) {
+    plan(candidate, conclusion, appraisal, before - budget_.secondsLeft(),
+         budget_.memoryHeadroom(memory, drawsOf(settings)));
+  }
+  keep(std::move(conclusion), appraisal);
+}
+
+// Only a run shows whether `pgas` has to replay the model at every checkpoint.
+void Search::prepareChains(Candidate& candidate) {
+  if (candidate.next.method == Method::Pgas) {
+    Settings probe = candidate.next;
+    probe.chains = probe.samples = probe.thin = 1;
+    probe.warmup = 0;
+    const std::optional<Outcome> outcome = study_.infer(probe, budget_, 0.1);
+    candidate.open = outcome.has_value();
+    if (outcome && outcome->replaysAncestors) {
+      const double cost = unitCost(probe, *outcome, halt_.course.checkpoints());
+      const double forecast = candidate.forecast;
+      candidate.forecast *= cost / std::exchange(candidate.unitCost, cost);
+      const Settings plain = firstEffort(Method::Pg, asked_, goal_);
+      candidates_.push_back({plain, 2 * forecast, unitCost(plain, {}, 0)});
+    }
+  }
+  const double fit = kShareOfTime / 2 * budget_.secondsLeft() /
+                     (secondsOfUnit_ * candidate.unitCost * sizeOf(candidate.next));
+  if (fit < 1) candidate.next = scaledEffort(candidate.next, fit, goal_, {});
+}
+
+void Search::plan(Candidate& candidate, const Conclusion& conclusion, const Appraisal& appraisal,
+                  double seconds, double headroom) {
+  const Settings& settings = conclusion.settings;
+  const Outcome& outcome = conclusion.outcome;
+  candidate.unitCost = unitCost(settings, outcome, halt_.course.checkpoints());
+  const double cost = candidate.unitCost * sizeOf(settings);
+  secondsOfUnit_ = seconds / cost;
+  const double shortfall = appraisal.shortfall();
+  double factor = kMargin * shortfall;
+  if (shortfall <= 1 || appraisal.doubt == Doubt::UnsettledQuery) {
+    const double summarising =
+        kWorkOfSummarising * drawsOf(settings) * double(conclusion.summary.variables.size());
+    factor = outcome.unsettledQuery ? 0 : wishedGrowth(conclusion, cost * stepsOfRun() + summarising);
+    for (Candidate& other : candidates_) other.open = &other == &candidate && factor > 0;
+    if (factor == 0) return;
+  }
+  candidate.forecast = cost * factor;
+  if (!best_ || shortfall < ofBest_.shortfall() || best_->settings.method == settings.method)
+    halt_.secondsNeeded = seconds * factor;
+  const double errorOfSweep = outcome.logEvidenceError.value_or(0) * std::sqrt(settings.repeat);
+  grow(candidate, factor,
+       {.sweepsAgree = errorOfSweep < 0.5, .nestedNoise = schema_.nestsParticles, .ess = appraisal.leastEss},
+       seconds, headroom);
+  // While only the evidence falls short, sweeps are worth their cost, since chains would give none.
+  if (candidates_.size() == 1 && mayUseChains() && shortfall > 1 &&
+      (appraisal.ofVariables > 1 || !candidate.open))
+    addChains(chainMethodsFor(schema_, asked_, halt_.course, conclusion.summary.variables));
+}
+
+void Search::grow(Candidate& candidate, double factor, const GrowthHints& hints, double seconds,
+                  double headroom) {
+  const Settings latest = candidate.next;
+  factor = std::min(factor, kMostGrowth);
+  const double room = std::min(headroom, std::max(kMostDraws, 8 * latest.targetEss) / drawsOf(latest));
+  // Chains are thinned, so they often grow without keeping more.
+  if (drawsOf(scaledEffort(latest, factor, goal_, hints)) > room * drawsOf(latest))
+    factor = std::min(factor, room);
+  const double fit = kShareOfTime * budget_.secondsLeft() / seconds;
+  if (fit < factor) halt_.cause = Halt::Cause::Time;
+  factor = std::min(factor, fit);
+  if (factor >= kLeastGrowth) candidate.next = scaledEffort(latest, factor, goal_, hints);
+  candidate.open = sizeOf(candidate.next) > sizeOf(latest);
+}
+
+// More particles may get through, unless the data are impossible. Sweeps that get no further suggest that.
+void Search::surviveExtinction(Candidate& candidate, int64_t formerCheckpoints, double seconds,
+                               double headroom) {
+  const int64_t checkpoints = halt_.course.checkpoints();
+  const double fruitless = kMostFruitlessWork / (sizeOf(candidate.next) * stepsOfRun());
+  secondsOfUnit_ = seconds / sizeOf(candidate.next);
+  grow(candidate, checkpoints > formerCheckpoints ? kMostGrowth : fruitless, {}, seconds, headroom);
+  // The start of `lmh` is a search, which can pass observations one at a time.
+  if (!candidate.open && checkpoints > 0 && candidates_.size() == 1 && mayUseChains())
+    addChains({Method::Lmh});
+}
+
+void Search::addChains(const std::vector<Method>& methods) {
+  double handicap = kFirstRoundsOfChains;
+  for (const Method method : methods) {
+    const Settings settings = firstEffort(method, asked_, goal_);
+    const double cost = unitCost(settings, {}, 0);
+    const double forecast = handicap * cost * sizeOf(settings) + kWorkOfCompiling / stepsOfRun();
+    const bool first = candidates_.size() == 1;
+    candidates_.push_back(
+        {settings, first ? forecast : std::max(forecast, 2 * candidates_.back().forecast), cost});
+    handicap *= kHandicapOfRank;
+  }
+}
+
+// A larger round overrules a smaller one of its method, which may have been lucky.
+void Search::keep(Conclusion conclusion, const Appraisal& appraisal) {
+  if (best_ && best_->settings.method != conclusion.settings.method &&
+      appraisal.shortfall() > ofBest_.shortfall())
+    return;
+  best_ = std::move(conclusion);
+  ofBest_ = appraisal;
+}
+
+// The model is too slow for a sweep of the usual size, but a few draws say more than none.
+void Search::salvage() {
+  Settings settings = candidates_.front().next;
+  if (runsChains(settings.method) || settings.method == Method::Enumerate || goal_.statesParticles) return;
+  settings.particles = 2;
+  if (!goal_.statesRepeat) settings.repeat = 5000;
+  try {
+    if (std::optional<Outcome> outcome = study_.infer(settings, budget_, 1)) {
+      Conclusion conclusion = study_.conclude(settings, std::move(*outcome), ++looks_);
+      const Appraisal appraisal = appraise(conclusion, witness_);
+      keep(std::move(conclusion), appraisal);
+    }
+  } catch (const Error& error) {
+    if (!isExtinction(error)) throw;
+  }
+}
+
+Conclusion withoutDraws(const Settings& settings, const Budget& budget) {
+  if (budget.interrupted()) throw Interrupted();
+  Conclusion conclusion{
+      .outcome = {.method = settings.method, .partial = true}, .settings = settings, .unmet = true};
+  conclusion.outcome.warnings.push_back(
+      {{},
+       format("there were no draws to report within {} s", budget.seconds()),
+       "allow more time with --max-time, or look for a loop that never ends"});
+  return conclusion;
+}
+
+Conclusion Search::run(Method method) {
+  const bool isFree = method == Method::Auto && !goal_.statesParticles && !goal_.statesRepeat;
+  if (isFree && !schema_.drawsInfinite && !schema_.nestsParticles && !needsFilter()) enumerate();
+  if (!best_)
+    candidates_.push_back({firstEffort(method == Method::Auto ? Method::Smc : method, asked_, goal_)});
+  while (Candidate* candidate = cheapest()) {
+    if (budget_.secondsLeft() == 0) {
+      halt_.cause = Halt::Cause::Time;
+      break;
+    }
+    attempt(*candidate);
+  }
+  if (!best_ && extinction_) std::rethrow_exception(extinction_);
+  if (!best_ && budget_.secondsLeft() > 0) salvage();
+  if (!best_) return withoutDraws(candidates_.front().next, budget_);
+
+  halt_.seconds = budget_.seconds();
+  if (budget_.interrupted()) halt_.cause = Halt::Cause::Interruption;
+  passVerdict(study_, *best_, ofBest_, halt_);
+  best_->command = commandRepeating(study_, best_->settings);
+  return std::move(*best_);
+}
+
+}  // namespace
+
+Conclusion investigate(Study& study, const Settings& asked, const Goal& goal) {
+  const Budget budget(goal.seconds.value_or(INFINITY), study.progress(), asked.ranks);
+  Settings settings = asked;
+  const bool choosesChains = asked.method == Method::Auto && goal.statesChainEffort();
+  if (choosesChains)
+    settings.method = chainMethodsFor(study.schema(), asked, study.survey(asked, budget), {}).front();
+  if (goal.grows(asked.method)) return Search(study, asked, goal).run(settings.method);
+
+  if (settings.method == Method::Auto) settings.method = Method::Smc;
+  std::optional<Outcome> outcome = study.infer(settings, budget, 1);
+  if (!outcome) return withoutDraws(settings, budget);
+  Conclusion conclusion = study.conclude(settings, std::move(*outcome), 0);
+  conclusion.remedies = remediesFor(study, conclusion, budget);
+  if (choosesChains) conclusion.command = commandRepeating(study, settings);
+  return conclusion;
+}
+
+}  // namespace shoal::rt
