@@ -245,7 +245,10 @@ std::optional<Body::Step> Body::findMember(Type type, Syntax member, Type& resul
   } else if (type->kind == TypeInfo::Optional) {
     hint = suggestConversion(type, type->element());
   } else if (type->kind == TypeInfo::Array) {
-    hint = "functions are written before their argument, as in len(xs)";
+    const Type row = type->element();
+    hint = row->kind == TypeInfo::Record && row->fieldNamed(name) < row->parts.size()
+               ? format("take it from each element: [row.{} for row in ...]", name)
+               : "functions are written before their argument, as in len(xs)";
   }
   if (step.field < type->parts.size()) {
     result = type->parts[step.field];

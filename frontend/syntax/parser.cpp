@@ -62,6 +62,12 @@ std::string syntaxHint(const Token* previous, const Token* found, std::string_vi
   if (text == "=" && expected == "'{'") return "a comparison is written ==";
   if (text == ":" && (expected == "'{'" || expected == "']'")) return "a range is written a..b";
   if (text == "," && expected == "']'") return "a matrix is indexed as m[i][j]";
+  if (text == ":" && expected == "')'") return "arguments are given in order, without their names";
+  if (text == "in" && expected == "')'") return "a loop has no round brackets: for i in a..b { }";
+  if (text == "," && expected == "'in'") return "for the indices too, write 'for i in 0..len(xs)'";
+  if (text == "," && expected == "';'") return "to return several values, write { a, b }";
+  if (text == "if" && expected == "an expression") return "a choice of values is written c ? a : b";
+  if (text == "<" && expected == "'=' or '~'") return "a value is given with =, and drawn with ~";
   if (text == ";" && expected == "'=' or '~'") return "a variable needs a first value";
   if (expected == "':'") return text == "," || text == ")" ? "a parameter needs its type, as in x: real" : "";
   if (found->getType() == G::NAME && expected == "';'" &&
