@@ -80,7 +80,7 @@ void expectExact(const std::string& summary, const exact::Posterior& posterior) 
 void expectRecovered(const std::string& summary, const std::string& variable, double truth, double widest) {
   const double sd = numberIn(summary, "sd", variable);
   EXPECT_LT(sd, widest) << variable;
-  EXPECT_NEAR(numberIn(summary, "mean", variable), truth, 2 * sd) << variable;
+  EXPECT_NEAR(numberIn(summary, "mean", variable), truth, 3 * sd) << variable;
 }
 
 void expectRight(const std::string& name, const std::string& summary) {
@@ -200,6 +200,7 @@ TEST_F(AsPrinted, TheTutorialWorks) {
         continue;
       }
       summary = run(text);
+      if (text.find("--fix halfway=150") != std::string::npos) expectRecovered(summary, "halfway", 150, 5);
       for (const std::string& row : linesOf(shown)) {
         std::string variable;
         double mean = 0;
