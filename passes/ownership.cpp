@@ -59,8 +59,43 @@ bool ownParameters(Function& function) {
   return changed;
 }
 
-// The rest are borrowed from something that outlives the call.
-Set ownedValues(const Function& function) {
+// Follows what was read from a particle variable, and its parts, to see whether any is used after a variable
+// may have changed.
+struct Loan {
+  const Effects& effects;
+  Set lent;
+  bool recalled = false;
+
+  bool lasts(std::span<Op* const> ops) {
+    for (const Op* op : ops) {
+      if (op->regions.empty() || op->code == Code::Loop) {
+        const uint32_t traits = effects.of(*op);
+        recalled |= (traits & (kOuter | kSuspends)) || (traits & kParticle && traits & kWrites);
+      }
+      if (std::ranges::any_of(op->operands, [&](const Value* value) { return lent.contains(value); })) {
+        if (recalled) return false;
+        for (const Value* part : op->results)
+          if (isProjection(*op) && part->type->isReference()) lent.insert(part);
+      }
+      for (const Region& nested : op->regions)
+        if (!lasts(nested.ops)) return false;
+    }
+    return true;
+  }
+};
+
+void findLoans(const Region& region, const Effects& effects, Set& lent) {
+  for (auto at = region.ops.begin(); at != region.ops.end(); ++at) {
+    for (const Region& nested : (*at)->regions) findLoans(nested, effects, lent);
+    if ((*at)->code != Code::GetVariable || !(*at)->result()->type->isReference()) continue;
+    if (Loan loan{effects, {(*at)->result()}}; loan.lasts({at + 1, region.ops.end()})) lent.merge(loan.lent);
+  }
+}
+
+// The rest are borrowed from something that outlives their uses.
+Set ownedValues(const Function& function, const Effects& effects) {
+  Set lent;
+  if (function.role != Role::Host) findLoans(function.body, effects, lent);
   std::vector<const Value*> roots;
   Edges derived;
   for (const Value* parameter : function.parameters())
@@ -68,11 +103,12 @@ Set ownedValues(const Function& function) {
   walk(function.body, [&](const Op* op) {
     if (!op->regions.empty() || isImmortal(op)) return;
     for (const Value* result : op->results)
-      if (isReference(function, result))
+      if (isReference(function, result) && !lent.contains(result))
         (isProjection(*op) ? derived[op->operands[0]] : roots).push_back(result);
   });
-  forEachMove(function.body, nullptr,
-              [&](const Value* from, const Value* to) { derived[from].push_back(to); });
+  forEachMove(function.body, nullptr, [&](const Value* from, const Value* to) {
+    (lent.contains(from) ? roots : derived[from]).push_back(to);
+  });
   return closure(roots, derived);
 }
 
@@ -82,7 +118,7 @@ class Counter {
       : module_(module),
         effects_(effects),
         function_(function),
-        owned_(ownedValues(function)),
+        owned_(ownedValues(function, effects)),
         liveness_(
             function.body, [this](const Value* value) { return owned_.contains(value); },
             [this](const Op* op) {

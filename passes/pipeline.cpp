@@ -20,12 +20,15 @@
 #include "passes/markov.h"
 #include "passes/ownership.h"
 #include "passes/parameters.h"
+#include "passes/queries.h"
 #include "passes/regroup.h"
 #include "passes/replay.h"
 #include "passes/simplify.h"
 #include "passes/simulate.h"
 #include "passes/specialize.h"
 #include "passes/tables.h"
+#include "passes/tabulate.h"
+#include "passes/unpack.h"
 #include "passes/vectorize.h"
 #include "passes/widen.h"
 
@@ -33,6 +36,8 @@ namespace shoal::passes {
 namespace {
 
 using ir::Module;
+
+constexpr int kUnpackingSteps = 3;
 
 struct Pass {
   std::string_view name;
@@ -102,6 +107,20 @@ constexpr std::array kPasses{
          }},
     Pass{"constants", always<hoistConstantArrays>},
     Pass{"specialize", [](Module& module, const Variant& variant) { specialize(module, variant.form); }},
+    Pass{"queries",
+         [](Module& module, const Variant& variant) {
+           // A query that has become loops may make the captures of one inside it vary.
+           while (spellOutQueries(module, variant.form)) reshape(module, variant);
+         }},
+    Pass{"unpack",
+         [](Module& module, const Variant& variant) {
+           for (int step = 0; step < kUnpackingSteps && unpackArrays(module); ++step)
+             reshape(module, variant);
+         }},
+    Pass{"tabulate",
+         [](Module& module, const Variant& variant) {
+           if (tabulateRows(module)) reshape(module, variant);
+         }},
     Pass{"checkpoint", always<placeCheckpoints>},
     Pass{"cps",
          [](Module& module, const Variant& variant) {

@@ -26,8 +26,8 @@ constexpr int kMaxSelfInlining = 3;  // a method can reach itself, as in Truncat
 // Rebuilds one function from the top down, so that an inlined body is simplified knowing its arguments.
 class Rebuilder {
  public:
-  Rebuilder(Module& module, InliningPolicy& policy, bool setsGlobals)
-      : out_(module, setsGlobals), policy_(policy) {}
+  Rebuilder(Module& module, const Effects& effects, InliningPolicy& policy, bool setsGlobals)
+      : out_(module, effects, setsGlobals), policy_(policy) {}
 
   void run(Function& function) {
     Region body{function.parameters()};
@@ -166,7 +166,7 @@ void simplify(Module& module) {
       pending.pop_back();
       if (!function || !done.insert(function).second) continue;
       if (round > 0) readThroughPushes(module, *function);
-      Rebuilder(module, policy, function == module.init).run(*function);
+      Rebuilder(module, effects, policy, function == module.init).run(*function);
       removeDeadCode(*function, effects);
       walk(function->body, [&](const Op* op) {
         if (op->callee) pending.push_back(op->callee);

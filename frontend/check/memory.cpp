@@ -1,5 +1,5 @@
-// `mem`. A memory is a Map in a variable of the particle that made it, which an `infer` reaches by
-// `call_outer`.
+// `mem`. A memory (rt/library/builtins/memory.ppl) is in a variable of the particle that made it, which an
+// `infer` reaches by `call_outer`.
 #include "frontend/check/operations.h"
 #include "frontend/limits.h"
 
@@ -13,20 +13,24 @@ constexpr int64_t kDepthShift = 48;  // a memory's number is its depth, above it
 // The value under `key` in a table of its own, which on a miss is `compute`.
 Node* Operations::lookUp(const std::function<Node*()>& key, Node* compute) {
   const Type map = program_.libraryType("Map", {key()->type, compute->type});
-  const Type table = types_.optional(map);
+  const Type memory = types_.tuple({types_.array(types_.tuple({key()->type, compute->type})), map});
+  const Type table = types_.optional(memory);
   const int64_t state = program_.addState(table);
   Nodes hit;
   Nodes code;
   Variable* before = keep(op(Code::GetVariable, table, {}, state), code);
-  Variable* found = keep(callLibrary("get", {content(before), key()}), hit);
+  Variable* found =
+      keep(callLibrary("_recall", {field(content(before), 0), field(content(before), 1), key()}), hit);
   hit.push_back(when(isPresent(found), returns(content(found))));
   code.push_back(when(isPresent(before), statements(hit)));
 
   // The computation may itself add to the table, so the table is taken only afterwards.
   Variable* value = keep(compute, code);
   Variable* after = keep(op(Code::TakeVariable, table, {}, state), code);
-  Node* entries = choose(isPresent(after), content(after), coerce(callLibrary("empty_map", {}), map));
-  Node* grown = callLibrary("insert", {entries, key(), read(value)});
+  Variable* entries =
+      keep(choose(isPresent(after), content(after), coerce(callLibrary("_empty_memory", {}), memory)), code);
+  Node* grown =
+      callLibrary("_memorise", {field(read(entries), 0), field(read(entries), 1), key(), read(value)});
   code.push_back(op(Code::SetVariable, types_.unit, {make(Kind::Some, table, {grown})}, state));
   return sequence(code, read(value));
 }

@@ -14,9 +14,13 @@ namespace {
 
 constexpr size_t kLoopsCompared = 16;
 
+bool onlyComputes(uint32_t traits, uint32_t fixed) {
+  return (traits & ~(kMath | kRaises | kReads | fixed)) == 0;
+}
+
 // Whether a second evaluation can reuse the first.
 bool isRepeatable(const Op& op, uint32_t fixed) {
-  return !op.callee && op.code != Code::Invoke && (ownTraits(op) & ~(kMath | kRaises | kReads | fixed)) == 0;
+  return !op.callee && op.code != Code::Invoke && onlyComputes(ownTraits(op), fixed);
 }
 
 }  // namespace
@@ -44,7 +48,8 @@ size_t Emitter::Hash::operator()(const Op* op) const {
 }
 
 bool Emitter::Same::operator()(const Op* left, const Op* right) const {
-  return left->code == right->code && left->integer == right->integer && left->operands == right->operands &&
+  return left->code == right->code && left->integer == right->integer && left->callee == right->callee &&
+         left->operands == right->operands &&
          std::bit_cast<int64_t>(left->real) == std::bit_cast<int64_t>(right->real) &&
          left->text == right->text && left->result()->type == right->result()->type;
 }
@@ -57,7 +62,9 @@ Values Emitter::emit(Op* op) {
   }
   for (Value*& operand : op->operands) operand = resolve(operand);
   if (std::optional<Values> folded = fold(*this, *op)) return *std::move(folded);
-  if (!op->results.empty() && isRepeatable(*op, setsGlobals_ ? kPure : kGlobal)) {
+  const uint32_t fixed = setsGlobals_ ? kPure : kGlobal;
+  if (!op->results.empty() &&
+      (op->code == Code::Call ? onlyComputes(effects_.of(op->callee), fixed) : isRepeatable(*op, fixed))) {
     const auto [first, isNew] = available_.insert(op);
     if (!isNew) return (*first)->results;
     availableLog_.push_back(op);

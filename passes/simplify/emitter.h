@@ -4,6 +4,7 @@
 #include <unordered_map>
 #include <unordered_set>
 
+#include "ir/effects.h"
 #include "ir/structure.h"
 
 namespace shoal::passes {
@@ -25,7 +26,8 @@ class Emitter {
     size_t loops_;
   };
 
-  Emitter(ir::Module& module, bool setsGlobals) : module(module), setsGlobals_(setsGlobals) {}
+  Emitter(ir::Module& module, const ir::Effects& effects, bool setsGlobals)
+      : module(module), effects_(effects), setsGlobals_(setsGlobals) {}
 
   // Of an operation without regions: the values that stand for its results.
   ir::Values emit(ir::Op* op);
@@ -61,6 +63,7 @@ class Emitter {
     bool operator()(const ir::Op* left, const ir::Op* right) const;
   };
 
+  const ir::Effects& effects_;
   bool setsGlobals_;
   ir::Region* region_ = nullptr;
   std::unordered_set<const ir::Op*, Hash, Same> available_;

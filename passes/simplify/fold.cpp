@@ -29,6 +29,9 @@ Value* evaluateInts(Emitter& out, const Op& op, int64_t a, int64_t b) {
     case Code::Min: return give(std::min(a, b));
     case Code::Max: return give(std::max(a, b));
     case Code::WrapAdd: return give(int64_t(uint64_t(a) + uint64_t(b)));
+    case Code::WrapMul: return give(int64_t(uint64_t(a) * uint64_t(b)));
+    case Code::ShiftLeft: return give(int64_t(uint64_t(a) << (b & 63)));
+    case Code::ShiftRight: return give(int64_t(uint64_t(a) >> (b & 63)));
     case Code::And: return give(a & b);
     case Code::Or: return give(a | b);
     case Code::Xor: return give(a ^ b);

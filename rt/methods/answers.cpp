@@ -1,6 +1,7 @@
 #include "rt/methods/answers.h"
 
 #include <algorithm>
+#include <bit>
 #include <cmath>
 
 #include "rt/population/particle.h"
@@ -11,6 +12,8 @@ namespace {
 
 constexpr size_t kCacheWords = size_t{2} << 20;
 constexpr size_t kWordsOfEntry = 32;
+constexpr size_t kSightings = 1 << 14;
+constexpr uint32_t kFewValues = 8;
 
 uint64_t hashWord(uint64_t hash, Word word, bool isReference) {
   return subkey(hash, isReference ? hashValue(word.object) : word.integer);
@@ -30,43 +33,69 @@ double logAdd(double a, double b) { return std::max(a, b) + std::log1p(std::exp(
 }  // namespace
 
 AnswerCollector::AnswerCollector(const Query& query)
-    : values_(shoal_array_new(2, query.words, query.references, ObjectKind::Array)), table_(8) {}
+    : values_(shoal_array_new(4, query.words, query.references, ObjectKind::Array)),
+      logWeights_(shoal_array_new(4, 1, 0, ObjectKind::Array)) {}
+
+bool AnswerCollector::isAt(uint32_t index, const Word* element) const {
+  const Array* values = values_.array();
+  const Word* known = inlineWords(values) + size_t{index} * values->words;
+  for (uint32_t i = 0; i < values->words; ++i)
+    if (!equalWords(known[i], element[i], i < values->references)) return false;
+  return true;
+}
 
 uint32_t& AnswerCollector::slotFor(const Word* element) {
   const Array* values = values_.array();
   uint64_t hash = 0;
   for (uint32_t i = 0; i < values->words; ++i) hash = hashWord(hash, element[i], i < values->references);
-  const auto equals = [&](const Word* known) {
-    for (uint32_t i = 0; i < values->words; ++i)
-      if (!equalWords(known[i], element[i], i < values->references)) return false;
-    return true;
-  };
   for (;; ++hash)
-    if (uint32_t& slot = table_[hash & (table_.size() - 1)]; slot == 0 || equals(elementOf(values, slot - 1)))
+    if (uint32_t& slot = table_[hash & (table_.size() - 1)]; slot == 0 || isAt(slot - 1, element))
       return slot;
+}
+
+uint32_t AnswerCollector::indexOf(const Word* element) {
+  const uint32_t count = values_.array()->used;
+  if (count < kFewValues) {
+    uint32_t index = 0;
+    while (index < count && !isAt(index, element)) ++index;
+    return index;
+  }
+  if (table_.size() <= 2 * size_t{count}) {
+    table_.assign(std::bit_ceil(4 * size_t{count}), 0);
+    for (uint32_t index = 0; index < count; ++index) slotFor(elementOf(values_.array(), index)) = index + 1;
+  }
+  uint32_t& slot = slotFor(element);
+  if (slot == 0) slot = count + 1;
+  return slot - 1;
 }
 
 void AnswerCollector::add(const Array* value, double logWeight) {
   const Word* element = elementOf(value, 0);
-  uint32_t& slot = slotFor(element);
-  if (slot != 0) {
-    logWeights_[slot - 1] = logAdd(logWeights_[slot - 1], logWeight);
+  if (const uint32_t index = indexOf(element); index < values_.array()->used) {
+    double& total = inlineWords(logWeights_.array())[index].real;
+    total = logAdd(total, logWeight);
     return;
   }
   for (uint32_t i = 0; i < value->references; ++i) retain(element[i].object);
   values_ = Handle(append(static_cast<Array*>(values_.take()), {element, value->words}));
-  logWeights_.push_back(logWeight);
-  slot = logWeights_.size();
-  if (2 * logWeights_.size() <= table_.size()) return;
-  table_.assign(4 * table_.size(), 0);
-  for (uint32_t index = 0; index < logWeights_.size(); ++index)
-    slotFor(elementOf(values_.array(), index)) = index + 1;
+  const Word weight{.real = logWeight};
+  logWeights_ = Handle(append(static_cast<Array*>(logWeights_.take()), {&weight, 1}));
+}
+
+void AnswerCollector::sort() {
+  const std::span values(inlineWords(values_.array()), values_.array()->used);
+  if (std::ranges::is_sorted(values, {}, &Word::integer)) return;
+  Word* logWeights = inlineWords(logWeights_.array());
+  std::vector<std::pair<int64_t, double>> pairs(values.size());
+  for (size_t i = 0; i < pairs.size(); ++i) pairs[i] = {values[i].integer, logWeights[i].real};
+  std::ranges::sort(pairs);
+  for (size_t i = 0; i < pairs.size(); ++i) std::tie(values[i].integer, logWeights[i].real) = pairs[i];
 }
 
 Answer AnswerCollector::finish() {
-  Array* logWeights = shoal_array_new(int64_t(logWeights_.size()), 1, 0, ObjectKind::Array);
-  for (const double logWeight : logWeights_) inlineWords(logWeights)[logWeights->used++].real = logWeight;
-  return {std::move(values_), Handle(logWeights), logSumExp(logWeights_)};
+  if (values_.array()->words == 1 && values_.array()->references == 0) sort();
+  const double logEvidence = logSumExp({&inlineWords(logWeights_.array())->real, logWeights_.array()->used});
+  return {std::move(values_), std::move(logWeights_), logEvidence};
 }
 
 uint64_t Question::hash() const {
@@ -87,6 +116,11 @@ bool AnswerCache::Entry::matches(const Question& question) const {
   for (size_t i = 0; i < captures.size(); ++i)
     if (!equalWords(captures[i], question.captures[i], query->kinds[i] == Argument::Reference)) return false;
   return true;
+}
+
+bool AnswerCache::isFirstSight(uint64_t hash) {
+  sighted_.resize(kSightings);
+  return std::exchange(sighted_[hash % kSightings], hash >> 32) != hash >> 32;
 }
 
 const AnswerCache::Entry* AnswerCache::find(const Question& question, uint64_t hash) {

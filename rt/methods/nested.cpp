@@ -14,6 +14,7 @@ namespace shoal::rt {
 namespace {
 
 constexpr size_t kMostIdlePopulations = 8;
+constexpr int64_t kFewRuns = 64;
 constexpr int64_t kDeepestNesting = 10'000;
 
 Origin originUnder(Lane* lane, uint64_t key) {
@@ -25,12 +26,16 @@ uint64_t drawKey(Lane* lane) { return mix(lane->random += kDrawStride); }
 Answer solveExactly(Lane* lane, const Question& question, uint64_t key) {
   AnswerCollector collector(*question.query);
   Word result{};
+  int64_t runs = 0;
   enumerate(particleOf(lane).run->program(), originUnder(lane, key), question.query->body, question.captures,
             &result, [&](const Lane& particle) {
               const Handle value(std::exchange(result, {}).object);
               if (particle.logWeight != kDead) collector.add(value.array(), particle.logWeight);
+              ++runs;
             });
-  return collector.finish();
+  Answer answer = collector.finish();
+  answer.cheap = runs <= kFewRuns;
+  return answer;
 }
 
 std::unique_ptr<Population> takePopulation(Run& run, uint32_t particles) {

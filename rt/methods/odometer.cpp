@@ -6,6 +6,8 @@
 namespace shoal::rt {
 namespace {
 
+constexpr size_t kUsualWheels = 16;
+
 [[noreturn]] void refuse(const Lane* lane, int64_t limit, const char* what) {
   raiseAt(lane, 0,
           format("{} is too large to enumerate: it has more than {} {}",
@@ -22,6 +24,7 @@ int64_t Odometer::choose(const Lane* lane, int64_t alternatives) {
   if (position_ == kMostChoicesInRun) refuse(lane, kMostChoicesInRun, "draws in one run");
   if (alternatives < 1 || alternatives - 1 > kMostRuns - knownRuns_) refuse(lane, kMostRuns, "runs");
   knownRuns_ += alternatives - 1;
+  wheels_.reserve(kUsualWheels);
   wheels_.push_back({0, alternatives});
   ++position_;
   return 0;

@@ -6,13 +6,13 @@ from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 from typing import Any
 
-MODELS = Path(__file__).with_name("wide")
+MODELS = Path(__file__).absolute().with_name("wide")
 ONE_ALGORITHM = ["--no-pass", "lazy", "--no-pass", "marginalize"]
 
 
 def options(description: str, tables: Sequence[str] = ()) -> argparse.Namespace:
     parser = argparse.ArgumentParser(description=description, formatter_class=argparse.RawTextHelpFormatter)
-    parser.add_argument("shoal", type=Path)
+    parser.add_argument("shoal", type=lambda text: Path(text).absolute())
     parser.add_argument("names", nargs="*", help="only the rows that start with one of these")
     parser.add_argument("--quick", action="store_true", help="one short run for each figure")
     if tables:

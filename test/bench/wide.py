@@ -32,14 +32,15 @@ def sizes_of(name: str, given: argparse.Namespace) -> tuple[int, int]:
     return max(min(1000, work // steps // 2), 64), max(min(100_000, work // steps), 128)
 
 
-def compare(name: str, given: argparse.Namespace, built: Path) -> None:
+def compare(name: str, given: argparse.Namespace) -> None:
     steps = steps_of(name)
     model = MODELS / f"{name}.ppl"
     evidence: dict[str, float] = {}
     compiling: list[float] = []
 
-    def shoal(command: list[str | Path], particles: int) -> float:
-        result = summary([*command, "--method", "smc", "--particles", str(particles)])
+    def shoal(particles: int) -> float:
+        result = summary([given.shoal, "run", model, *ONE_ALGORITHM, "--method", "smc",
+                          "--particles", str(particles)])
         evidence["Shoal"] = result["log_evidence"]
         compiling.append(result["seconds"]["compile"])
         return float(result["seconds"]["inference"])
@@ -51,16 +52,13 @@ def compare(name: str, given: argparse.Namespace, built: Path) -> None:
 
     cells = []
     for particles in sizes_of(name, given):
-        ours = least(lambda: shoal([given.shoal, "run", model, *ONE_ALGORITHM], particles), given)
+        ours = least(lambda: shoal(particles), given)
         theirs = least(lambda: plain(particles), given)
         scale = 1e9 / (particles * steps)
         cells += [figure(ours * scale), figure(theirs * scale), f"{ours / theirs:.2f}x"]
     if abs(evidence["Shoal"] - evidence["C++"]) > 1 + 20 * abs(evidence["C++"]) / particles:
         sys.exit(f"{name}: the log evidence differs: {evidence}")
-    cells.insert(0, figure(min(compiling) * 1e3))
-    if not given.quick:
-        subprocess.run([given.shoal, "build", model, *ONE_ALGORITHM, "-o", built], check=True)
-    row(name, *cells, "" if given.quick else figure(least(lambda: shoal([built], particles), given) * scale))
+    row(name, figure(min(compiling) * 1e3), *cells)
 
 
 def effort(name: str, method: str, given: argparse.Namespace) -> tuple[int, list[str]]:
@@ -78,26 +76,32 @@ def effort(name: str, method: str, given: argparse.Namespace) -> tuple[int, list
     return 100 * (4 if method == "ipmcmc" else 1) * sweeps * steps, [*chain, "--particles", "100"]
 
 
-def method_cell(name: str, method: str, given: argparse.Namespace) -> str:
-    if name not in SUITS[method]:
-        return ""
-    work, settings = effort(name, method, given)
-    result = summary([given.shoal, "run", MODELS / f"{name}.ppl", "--method", method, *settings])
-    return figure(result["seconds"]["inference"] * 1e9 / work)
+def time_methods(name: str, given: argparse.Namespace, built: Path) -> None:
+    def cell(command: list[str | Path], method: str) -> str:
+        if name not in SUITS[method]:
+            return ""
+        work, settings = effort(name, method, given)
+        return figure(summary([*command, "--method", method, *settings])["seconds"]["inference"] * 1e9 / work)
+
+    model = MODELS / f"{name}.ppl"
+    if not given.quick:
+        subprocess.run([given.shoal, "build", model, "-o", built], check=True)
+    row(name, "" if given.quick else cell([built], "smc"),
+        *(cell([given.shoal, "run", model], method) for method in SUITS))
 
 
 def main() -> None:
     given = options(__doc__, ["plain", "methods"])
     names = chosen(sorted(EVERY), given)
     if given.table != "methods":
-        heading("Model", "Compile, ms", "Small", "C++", "Ratio", "Large", "C++", "Ratio", "Large, built")
+        heading("Model", "Compile, ms", "Small", "C++", "Ratio", "Large", "C++", "Ratio")
+        for name in names:
+            compare(name, given)
+    if given.table != "plain":
+        heading("Model", "smc, built", *SUITS)
         with tempfile.TemporaryDirectory() as folder:
             for name in names:
-                compare(name, given, Path(folder, name))
-    if given.table != "plain":
-        heading("Model", *SUITS)
-        for name in names:
-            row(name, *(method_cell(name, method, given) for method in SUITS))
+                time_methods(name, given, Path(folder, name))
 
 
 if __name__ == "__main__":
