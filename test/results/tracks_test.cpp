@@ -16,6 +16,10 @@ Draws visitOf(const std::vector<double>& values, double logEvidence = 0) {
   return equal(values.size(), {uniform(integer(1), uint32_t(values.size())), reals(values)}, logEvidence);
 }
 
+void visit(Tracks& tracks, int64_t sweep, size_t track, const Draws& draws) {
+  tracks.add(sweep, track, tracks.summarize(track, draws));
+}
+
 TEST_F(Tracked, ValuesAreNamedByVisitAndPath) {
   schema.tracks = {{"s", {}, record({{"v", array(kReal)}})}, {"k", {}, kReal}, {"k", {}, kReal}};
   const Layouts layouts(schema);
