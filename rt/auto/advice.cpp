@@ -122,6 +122,11 @@ std::string describe(const Halt& halt) {
 
 }  // namespace
 
+bool isWalked(const Schema& schema, const Settings& settings, size_t parameter) {
+  return schema.parameters[parameter].moved &&
+         !(parameter < settings.fixed.size() && settings.fixed[parameter]);
+}
+
 std::vector<Method> chainMethodsFor(const Schema& schema, const Settings& settings, const Course& course,
                                     const std::vector<Variable>& variables) {
   bool moves = false;
@@ -129,7 +134,7 @@ std::vector<Method> chainMethodsFor(const Schema& schema, const Settings& settin
   bool collapses = false;
   for (size_t index = 0; index < schema.parameters.size(); ++index) {
     const Schema::Parameter& parameter = schema.parameters[index];
-    if (!parameter.moved || (index < settings.fixed.size() && settings.fixed[index])) continue;
+    if (!isWalked(schema, settings, index)) continue;
     moves = true;
     for (const Variable& variable : variables) {
       if (rootOf(variable) != parameter.name) continue;
@@ -193,6 +198,7 @@ void passVerdict(const Study& study, Conclusion& conclusion, const Appraisal& ap
                                *conclusion.outcome.logEvidenceError, kGreatestEvidenceError)});
   }
   if (doubtful) warnings.push_back({{}, "every estimate is unreliable: " + explain(appraisal.doubt)});
+  if (lacking) warnings.insert(warnings.end(), halt.refusals.begin(), halt.refusals.end());
   if (lacking)
     warnings.push_back(
         {{}, "no trustworthy answer was reached " + describe(halt), adviceFor(study, conclusion, halt)});

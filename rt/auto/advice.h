@@ -10,6 +10,8 @@
 
 namespace shoal::rt {
 
+bool isWalked(const Schema& schema, const Settings& settings, size_t parameter);
+
 // The most promising first. `variables` are those of sweeps, and may be empty.
 std::vector<Method> chainMethodsFor(const Schema& schema, const Settings& settings, const Course& course,
                                     const std::vector<Variable>& variables);
@@ -28,6 +30,7 @@ struct Halt {
   double seconds = 0;        // that it was allowed
   double secondsNeeded = 0;  // by a rough forecast, or 0
   std::vector<Method> tried;
+  std::vector<Diagnostic> refusals;  // of the methods that could not run
   Course course;
 };
 

@@ -1,6 +1,7 @@
 #include "rt/auto/budget.h"
 
 #include <algorithm>
+#include <cmath>
 
 #include "rt/heap/memory.h"
 #include "rt/mpi/ranks.h"
@@ -9,7 +10,7 @@ namespace shoal::rt {
 namespace {
 
 constexpr double kForever = 1e9;  // seconds, which a clock can still count
-constexpr size_t kMostMemory = size_t{3} << 30;
+constexpr size_t kMostMemory = size_t{2} << 30;
 constexpr double kSummaryBytesOfDraw = 40;
 
 }  // namespace
@@ -26,7 +27,9 @@ bool Budget::interrupted() const { return greatest(ranks_, progress_.stop ? 1 : 
 
 double Budget::memoryHeadroom(size_t before, double draws) const {
   const double used = double(std::max(takePeakMemory(), before) - before) + draws * kSummaryBytesOfDraw + 1;
-  return 1 / greatest(ranks_, used / double(std::min(kMostMemory, memoryLimit() / 3)));
+  // A power of two, so that the little that depends on the number of threads hardly ever shows.
+  return std::exp2(
+      std::floor(-std::log2(greatest(ranks_, used / double(std::min(kMostMemory, memoryLimit() / 3))))));
 }
 
 Budget::Alarm::Alarm(const Budget& budget, double share) : progress_(budget.progress_) {

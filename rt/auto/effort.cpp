@@ -9,13 +9,17 @@ namespace {
 // With sixteen replicates an estimated error is within about a fifth of the true one.
 constexpr int64_t kSweeps = 16;
 constexpr int64_t kFirstParticles = 640;
+constexpr int64_t kFirstParticlesOverQueries = 64;  // each may run thousands of its own
 constexpr double kLargeSweep = 20'000;
 constexpr double kMostSweeps = 1'000'000;
 // Eight chains all start in the same one of two equal modes less than once in a hundred runs.
 constexpr int64_t kChains = 8;
 constexpr double kFewestIterations = 10;
 constexpr double kMostIterations = 1e9;
-constexpr double kKeptUnthinned = 1000;
+constexpr int64_t kGibbsParticles = 30;
+constexpr double kMostGibbsParticles = 500;
+constexpr double kStickyEss = 0.1;  // for each iteration
+constexpr double kScalarsUnthinned = 2e7;
 constexpr double kKeptForEachEffective = 3;
 
 // To two digits, so that the command that repeats the choice is easy to read.
@@ -24,9 +28,11 @@ int64_t roundedUp(double count) {
   return int64_t(std::ceil(count / unit - 1e-9) * unit);
 }
 
-void setIterations(Settings& settings, double iterations, double expectedEss) {
+void setIterations(Settings& settings, double iterations, double expectedEss, double scalars) {
   iterations = std::clamp(iterations, kFewestIterations, kMostIterations);
-  const double kept = std::max(kKeptUnthinned, kKeptForEachEffective * expectedEss / double(settings.chains));
+  const auto chains = double(settings.chains);
+  const double kept = std::max(std::clamp(kScalarsUnthinned / scalars / chains, 200.0, 1000.0),
+                               kKeptForEachEffective * expectedEss / chains);
   settings.thin = std::max<int64_t>(1, int64_t(iterations / kept));
   settings.samples = roundedUp(iterations / double(settings.thin));
 }
@@ -37,17 +43,23 @@ int64_t warmupFor(const Settings& settings) {
 
 }  // namespace
 
-Settings firstEffort(Method method, Settings asked, const Goal& goal) {
+Settings firstEffort(Method method, Settings asked, const Goal& goal, const GrowthHints& hints) {
   asked.method = method;
   if (method == Method::Enumerate) return asked;
   if (!runsChains(method)) {
-    if (!asked.particles) asked.particles = kFirstParticles;
+    if (!asked.particles) asked.particles = hints.nestedNoise ? kFirstParticlesOverQueries : kFirstParticles;
     if (!goal.statesRepeat) asked.repeat = kSweeps;
     return asked;
   }
   if (!goal.statesChains) asked.chains = kChains;
   if (goal.statesSamples) return asked;
-  setIterations(asked, method == Method::Lmh ? 15'000 : method == Method::Pmmh ? 1500 : 300, 0);
+  if (method >= Method::Pg && !asked.particles)
+    asked.particles = kGibbsParticles * (method == Method::Pgas ? 1 : 4);
+  setIterations(asked,
+                method == Method::Lmh    ? 15'000
+                : method == Method::Pmmh ? 1500
+                                         : 300,
+                0, hints.scalars);
   if (!goal.statesWarmup) asked.warmup = warmupFor(asked);
   return asked;
 }
@@ -56,7 +68,16 @@ Settings scaledEffort(Settings settings, double factor, const Goal& goal, const 
   if (settings.method == Method::Enumerate) return settings;
   if (runsChains(settings.method)) {
     if (goal.statesSamples) return settings;
-    setIterations(settings, double(settings.samples * settings.thin) * factor, hints.ess * factor);
+    const auto iterations = double(settings.samples * settings.thin);
+    double ofIterations = factor;
+    // A path sticks where few particles explain the data.
+    if (settings.method >= Method::Pg && !goal.statesParticles && !hints.walks && factor > 1 &&
+        hints.ess < kStickyEss * iterations * double(settings.chains)) {
+      const auto particles = double(*settings.particles);
+      settings.particles = roundedUp(std::min(particles * std::sqrt(factor), kMostGibbsParticles));
+      ofIterations = std::max(factor * particles / double(*settings.particles), std::sqrt(factor));
+    }
+    setIterations(settings, iterations * ofIterations, hints.ess * factor, hints.scalars);
     if (!goal.statesWarmup) settings.warmup = warmupFor(settings);
     return settings;
   }
@@ -87,7 +108,7 @@ double unitCost(const Settings& settings, const Outcome& latest, int64_t checkpo
   constexpr double kSweep = 20;       // a sweep's fixed cost
   constexpr double kLoggedDraws = 3;  // for each particle of a conditional sweep
   constexpr double kReplay = 20;
-  const double particles = latest.particles > 0 ? double(latest.particles) : 100;
+  const double particles = double(latest.particles > 0 ? latest.particles : settings.particles.value_or(100));
   if (!runsChains(settings.method)) return 1;
   if (settings.method == Method::Lmh) return kReplay;
   if (settings.method < Method::Lmh) return kSweep + particles;

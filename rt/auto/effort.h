@@ -9,10 +9,12 @@ namespace shoal::rt {
 struct GrowthHints {
   bool sweepsAgree = false;  // so more of them are as good as larger ones
   bool nestedNoise = false;  // each sweep has a random answer to a query, which only more sweeps average out
+  bool walks = false;        // chains have parameters to move, which more particles would not speed up
   double ess = 0;            // the least
+  double scalars = 1;        // in a draw
 };
 
-Settings firstEffort(Method method, Settings asked, const Goal& goal);
+Settings firstEffort(Method method, Settings asked, const Goal& goal, const GrowthHints& hints);
 
 // With about `factor` times the work, or the same where nothing may change.
 Settings scaledEffort(Settings settings, double factor, const Goal& goal, const GrowthHints& hints);

@@ -12,6 +12,7 @@
 #include "rt/auto/effort.h"
 #include "rt/heap/memory.h"
 #include "rt/methods/run.h"
+#include "rt/output/wording.h"
 #include "support/format.h"
 
 namespace shoal::rt {
@@ -21,6 +22,7 @@ constexpr int64_t kMostEnumeratedRuns = 250'000;
 constexpr double kMargin = 1.4;  // on a shortfall, which is itself an estimate
 constexpr double kLeastGrowth = 1.3;
 constexpr double kMostGrowth = 16;
+constexpr double kErrorOfGoodSweep = 0.5;  // in its log evidence
 constexpr double kMostDraws = 1 << 24;
 constexpr double kShareOfTime = 0.8;  // of what is left, that a round is planned to take
 
@@ -47,7 +49,11 @@ class Search {
         schema_(study.schema()),
         asked_(asked),
         goal_(goal),
-        budget_(goal.seconds.value_or(kDefaultSeconds), study.progress(), asked.ranks) {}
+        budget_(goal.seconds.value_or(kDefaultSeconds), study.progress(), asked.ranks) {
+    hints_.nestedNoise = schema_.nestsParticles;
+    for (size_t index = 0; index < schema_.parameters.size(); ++index)
+      hints_.walks |= isWalked(schema_, asked, index);
+  }
 
   Conclusion run(Method method);
 
@@ -63,7 +69,7 @@ class Search {
   void prepareChains(Candidate& candidate);
   void plan(Candidate& candidate, const Conclusion& conclusion, const Appraisal& appraisal, double seconds,
             double headroom);
-  void grow(Candidate& candidate, double factor, const GrowthHints& hints, double seconds, double headroom);
+  void grow(Candidate& candidate, double factor, double seconds, double headroom);
   void surviveExtinction(Candidate& candidate, int64_t formerCheckpoints, double seconds, double headroom);
   void addChains(const std::vector<Method>& methods);
   void keep(Conclusion conclusion, const Appraisal& appraisal);
@@ -75,6 +81,7 @@ class Search {
   const Goal& goal_;
   Budget budget_;
   std::deque<Candidate> candidates_;
+  GrowthHints hints_;
   Witness witness_;
   Halt halt_;
   int looks_ = 0;
@@ -99,7 +106,7 @@ Candidate* Search::cheapest() {
 }
 
 void Search::enumerate() {
-  Settings settings = firstEffort(Method::Enumerate, asked_, goal_);
+  Settings settings = firstEffort(Method::Enumerate, asked_, goal_, hints_);
   settings.mostRuns = kMostEnumeratedRuns;
   std::optional<Outcome> outcome;
   try {
@@ -121,6 +128,8 @@ void Search::attempt(Candidate& candidate) {
     const bool optional = &candidate != &candidates_.front() || (best_ && isOutOfMemory(error));
     if (!optional) throw;
     candidate.open = false;
+    halt_.refusals.push_back({error.diagnostics.front().where,
+                              format("{} could not go on: {}", nameOf(candidate.next.method), error.what())});
   }
 }
 
@@ -180,13 +189,14 @@ void Search::prepareChains(Candidate& candidate) {
       const double cost = unitCost(probe, *outcome, halt_.course.checkpoints());
       const double forecast = candidate.forecast;
       candidate.forecast *= cost / std::exchange(candidate.unitCost, cost);
-      const Settings plain = firstEffort(Method::Pg, asked_, goal_);
+      const Settings plain = firstEffort(Method::Pg, asked_, goal_, hints_);
       candidates_.push_back({plain, 2 * forecast, unitCost(plain, {}, 0)});
     }
   }
   const double fit = kShareOfTime / 2 * budget_.secondsLeft() /
                      (secondsOfUnit_ * candidate.unitCost * sizeOf(candidate.next));
-  if (fit < 1) candidate.next = scaledEffort(candidate.next, fit, goal_, {});
+  hints_.ess = 0;
+  if (fit < 1) candidate.next = scaledEffort(candidate.next, fit, goal_, hints_);
 }
 
 void Search::plan(Candidate& candidate, const Conclusion& conclusion, const Appraisal& appraisal,
@@ -196,11 +206,13 @@ void Search::plan(Candidate& candidate, const Conclusion& conclusion, const Appr
   candidate.unitCost = unitCost(settings, outcome, halt_.course.checkpoints());
   const double cost = candidate.unitCost * sizeOf(settings);
   secondsOfUnit_ = seconds / cost;
+  hints_.sweepsAgree = outcome.logEvidenceError.value_or(0) * std::sqrt(settings.repeat) < kErrorOfGoodSweep;
+  hints_.ess = appraisal.leastEss;
+  hints_.scalars = double(1 + conclusion.summary.variables.size() + 4 * conclusion.summary.assertions.size());
   const double shortfall = appraisal.shortfall();
   double factor = kMargin * shortfall;
   if (shortfall <= 1 || appraisal.doubt == Doubt::UnsettledQuery) {
-    const double summarising =
-        kWorkOfSummarising * drawsOf(settings) * double(conclusion.summary.variables.size());
+    const double summarising = kWorkOfSummarising * drawsOf(settings) * hints_.scalars;
     factor = outcome.unsettledQuery ? 0 : wishedGrowth(conclusion, cost * stepsOfRun() + summarising);
     for (Candidate& other : candidates_) other.open = &other == &candidate && factor > 0;
     if (factor == 0) return;
@@ -208,9 +220,9 @@ void Search::plan(Candidate& candidate, const Conclusion& conclusion, const Appr
   candidate.forecast = cost * factor;
   if (!best_ || shortfall < ofBest_.shortfall() || best_->settings.method == settings.method)
     halt_.secondsNeeded = seconds * factor;
-  const double errorOfSweep = outcome.logEvidenceError.value_or(0) * std::sqrt(settings.repeat);
+
   grow(candidate, factor,
-       {.sweepsAgree = errorOfSweep < 0.5, .nestedNoise = schema_.nestsParticles, .ess = appraisal.leastEss},
+
        seconds, headroom);
   // While only the evidence falls short, sweeps are worth their cost, since chains would give none.
   if (candidates_.size() == 1 && mayUseChains() && shortfall > 1 &&
@@ -218,18 +230,17 @@ void Search::plan(Candidate& candidate, const Conclusion& conclusion, const Appr
     addChains(chainMethodsFor(schema_, asked_, halt_.course, conclusion.summary.variables));
 }
 
-void Search::grow(Candidate& candidate, double factor, const GrowthHints& hints, double seconds,
-                  double headroom) {
+void Search::grow(Candidate& candidate, double factor, double seconds, double headroom) {
   const Settings latest = candidate.next;
   factor = std::min(factor, kMostGrowth);
   const double room = std::min(headroom, std::max(kMostDraws, 8 * latest.targetEss) / drawsOf(latest));
   // Chains are thinned, so they often grow without keeping more.
-  if (drawsOf(scaledEffort(latest, factor, goal_, hints)) > room * drawsOf(latest))
+  if (drawsOf(scaledEffort(latest, factor, goal_, hints_)) > room * drawsOf(latest))
     factor = std::min(factor, room);
   const double fit = kShareOfTime * budget_.secondsLeft() / seconds;
   if (fit < factor) halt_.cause = Halt::Cause::Time;
   factor = std::min(factor, fit);
-  if (factor >= kLeastGrowth) candidate.next = scaledEffort(latest, factor, goal_, hints);
+  if (factor >= kLeastGrowth) candidate.next = scaledEffort(latest, factor, goal_, hints_);
   candidate.open = sizeOf(candidate.next) > sizeOf(latest);
 }
 
@@ -239,7 +250,7 @@ void Search::surviveExtinction(Candidate& candidate, int64_t formerCheckpoints, 
   const int64_t checkpoints = halt_.course.checkpoints();
   const double fruitless = kMostFruitlessWork / (sizeOf(candidate.next) * stepsOfRun());
   secondsOfUnit_ = seconds / sizeOf(candidate.next);
-  grow(candidate, checkpoints > formerCheckpoints ? kMostGrowth : fruitless, {}, seconds, headroom);
+  grow(candidate, checkpoints > formerCheckpoints ? kMostGrowth : fruitless, seconds, headroom);
   // The start of `lmh` is a search, which can pass observations one at a time.
   if (!candidate.open && checkpoints > 0 && candidates_.size() == 1 && mayUseChains())
     addChains({Method::Lmh});
@@ -248,7 +259,7 @@ void Search::surviveExtinction(Candidate& candidate, int64_t formerCheckpoints, 
 void Search::addChains(const std::vector<Method>& methods) {
   double handicap = kFirstRoundsOfChains;
   for (const Method method : methods) {
-    const Settings settings = firstEffort(method, asked_, goal_);
+    const Settings settings = firstEffort(method, asked_, goal_, hints_);
     const double cost = unitCost(settings, {}, 0);
     const double forecast = handicap * cost * sizeOf(settings) + kWorkOfCompiling / stepsOfRun();
     const bool first = candidates_.size() == 1;
@@ -299,7 +310,8 @@ Conclusion Search::run(Method method) {
   const bool isFree = method == Method::Auto && !goal_.statesParticles && !goal_.statesRepeat;
   if (isFree && !schema_.drawsInfinite && !schema_.nestsParticles && !needsFilter()) enumerate();
   if (!best_)
-    candidates_.push_back({firstEffort(method == Method::Auto ? Method::Smc : method, asked_, goal_)});
+    candidates_.push_back(
+        {firstEffort(method == Method::Auto ? Method::Smc : method, asked_, goal_, hints_)});
   while (Candidate* candidate = cheapest()) {
     if (budget_.secondsLeft() == 0) {
       halt_.cause = Halt::Cause::Time;

@@ -175,7 +175,7 @@ std::string checkpointsOf(const std::vector<std::vector<Step>>& stepsOfSweeps) {
          figureOf("Log likelihood", "of each step, by checkpoint", plotCurves(logLikelihood, 0, false));
 }
 
-std::string tableOf(const Columns& columns, std::span<const Variable* const> variables) {
+std::string tableOf(const TableColumns& columns, std::span<const Variable* const> variables) {
   std::string out = "<table><tr>";
   for (const std::string& heading : columns.headings()) out += format("<th>{}</th>", heading);
   for (const Variable* variable : variables.first(std::min(kMostRowsOfSeries, variables.size()))) {
@@ -187,7 +187,7 @@ std::string tableOf(const Columns& columns, std::span<const Variable* const> var
 
 void addTables(std::string& out, const Results& results) {
   if (results.series.empty()) return;
-  const Columns columns(results);
+  const TableColumns columns(results);
   std::vector<const Variable*> few;
   std::string folded;
   for (const Series& series : results.series) {

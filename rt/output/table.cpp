@@ -62,7 +62,7 @@ std::string profileOf(std::span<const Variable* const> members) {
   return profile;
 }
 
-void addVariable(std::vector<Row>& rows, const Columns& columns, const Variable& variable) {
+void addVariable(std::vector<Row>& rows, const TableColumns& columns, const Variable& variable) {
   rows.push_back({columns.cells(variable)});
   const auto shareOf = [&](const ProbableValue& value) {
     return percentage(value.probability, variable.ess, variable.exact);
@@ -85,7 +85,7 @@ void addVariable(std::vector<Row>& rows, const Columns& columns, const Variable&
   }
 }
 
-void addSeries(std::vector<Row>& rows, const Columns& columns, const Series& series) {
+void addSeries(std::vector<Row>& rows, const TableColumns& columns, const Series& series) {
   std::span<const Variable* const> rest = series.members;
   if (rest.size() > kLongestWholeSeries) {
     for (const Variable* variable : rest.first(kShownAtEachEnd)) addVariable(rows, columns, *variable);
@@ -125,7 +125,7 @@ std::string asTable(const Results& results) {
   if (!results.conclusion.command.empty())
     out += format("to repeat: {}\n", withoutControls(commandLine(results.command())));
   if (!results.series.empty()) {
-    const Columns columns(results);
+    const TableColumns columns(results);
     std::vector<Row> rows{{columns.headings()}};
     for (const Series& series : results.series) addSeries(rows, columns, series);
     const auto hasMean = [](const Variable& variable) { return variable.kind != Variable::Kind::Category; };

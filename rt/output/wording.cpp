@@ -139,13 +139,13 @@ std::string describe(const Schema& schema, const Assertion& assertion) {
                 nameOf(assertion.verdict), figure(assertion.estimate, error), interval, assertion.claim);
 }
 
-Columns::Columns(const Results& results)
+TableColumns::TableColumns(const Results& results)
     : rHat_(results.outcome.chains),
       present_(std::ranges::any_of(results.summary.variables,
                                    [](const Variable& variable) { return variable.present.has_value(); })),
       marks_(std::ranges::any_of(results.summary.variables, &Variable::unreliable)) {}
 
-std::vector<std::string> Columns::headings() const {
+std::vector<std::string> TableColumns::headings() const {
   std::vector<std::string> row{"", "mean", "±", "sd", "5%", "50%", "95%", "ess"};
   if (rHat_) row.emplace_back("r_hat");
   if (present_) row.emplace_back("present");
@@ -153,7 +153,7 @@ std::vector<std::string> Columns::headings() const {
   return row;
 }
 
-std::vector<std::string> Columns::cells(const Variable& variable) const {
+std::vector<std::string> TableColumns::cells(const Variable& variable) const {
   const double error = variable.mcse;
   // Heavy tails swell the error of the mean, but not that of a quantile. A normal's body is 3.3 sd wide.
   const double bodyError = (variable.q95 - variable.q05) / 3.3 / std::sqrt(variable.ess);

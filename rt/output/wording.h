@@ -24,9 +24,9 @@ std::vector<std::string> describeRun(const Results& results);
 std::string describe(const Schema& schema, const Assertion& assertion);
 
 // The figures of a variable, under headings that suit the whole summary.
-class Columns {
+class TableColumns {
  public:
-  explicit Columns(const Results& results);
+  explicit TableColumns(const Results& results);
   std::vector<std::string> headings() const;
   std::vector<std::string> cells(const Variable& variable) const;
 

@@ -74,16 +74,14 @@ void describeShape(Variable& variable, std::span<const DrawRun> runs, const Exte
   variable.histogram = histogramOf(runs, low, high, variable.kind != Variable::Kind::Real);
 }
 
-// A sample may have missed a value of probability about 1 / ess. For a bool it is known how far that would
-// move the mean. Where all the draws of a number agree, the least step of an int or the size of a real stands
-// in.
+// A sample may have missed a value of probability about 1 / ess. A whole number may be an indicator or a
+// count, whose mean that would move by as much. Of any other constant nothing is known.
 void allowForTheUnseen(Variable& variable) {
-  const bool sized = variable.kind == Variable::Kind::Real && std::isnormal(variable.mean);
-  const double unseen = (sized ? std::abs(variable.mean) : 1) / variable.ess;
+  const double unseen = variable.mean == std::round(variable.mean) ? 1 / variable.ess : 0;
   if (variable.sd == 0) {
     variable.mcse = variable.ess < kFewFamilies ? kNoFigure : unseen;
   } else if (variable.kind == Variable::Kind::Bool) {
-    variable.mcse = std::hypot(variable.mcse, unseen);
+    variable.mcse = std::hypot(variable.mcse, 1 / variable.ess);
   }
 }
 

@@ -12,36 +12,44 @@ namespace shoal::rt {
 namespace {
 
 constexpr double kLeastEss = 100;  // below which a tail has too few draws to show its shape
-constexpr size_t kLongestTail = 1000;
+constexpr double kLongestTail = 1000;
 constexpr double kHeavyWeightIndex = 0.6;
 
-class WeightTail {
- public:
-  void add(double weight) {
-    if (weight == 0) return;
-    carriers_.add(weight);
-    squares_ += weight * weight;
-    if (greatest_.size() <= kLongestTail || weight > greatest_.top()) greatest_.push(weight);
-    if (greatest_.size() > kLongestTail + 1) greatest_.pop();
+// Visits the share of the whole weight that each particle has, or else each founder's descendants.
+template <class Visit>
+void forEachWeight(std::span<const Draws> sweeps, bool ofFounders, Visit visit) {
+  const std::vector<double> shares = sharesOf(sweeps, false);
+  for (size_t s = 0; s < sweeps.size(); ++s) {
+    const Draws& draws = sweeps[s];
+    double weight = 0;
+    for (size_t i = 0; i < draws.weights.size(); ++i) {
+      weight += draws.weights[i] * shares[s];
+      if (!ofFounders || i >= draws.splits.size() || draws.splits[i] == 0) visit(std::exchange(weight, 0));
+    }
   }
+}
+
+bool areHeavy(std::span<const Draws> sweeps, bool ofFounders) {
+  Carriers carriers;
+  double squares = 0;
+  forEachWeight(sweeps, ofFounders, [&](double weight) {
+    carriers.add(weight);
+    squares += weight * weight;
+  });
+  if (1 / squares < kLeastEss || !carriers.areFew()) return false;
 
   // The tail is short beside the ESS, so that under a narrow but bounded likelihood it sees the bound.
-  bool isHeavy() {
-    const double ess = 1 / squares_;
-    if (ess < kLeastEss || !carriers_.areFew()) return false;
-    while (double(greatest_.size()) > 3 * std::sqrt(ess) + 1) greatest_.pop();
-    const double threshold = greatest_.top();
-    const auto count = double(greatest_.size() - 1);
-    double sum = 0;
-    for (; !greatest_.empty(); greatest_.pop()) sum += std::log(greatest_.top() / threshold);
-    return sum / count > kHeavyWeightIndex;
-  }
-
- private:
-  Carriers carriers_;
-  double squares_ = 0;
-  std::priority_queue<double, std::vector<double>, std::greater<>> greatest_;
-};
+  const auto count = size_t(3 / std::sqrt(squares));
+  std::priority_queue<double, std::vector<double>, std::greater<>> greatest;
+  forEachWeight(sweeps, ofFounders, [&](double weight) {
+    if (greatest.size() <= count || weight > greatest.top()) greatest.push(weight);
+    if (greatest.size() > count + 1) greatest.pop();
+  });
+  const double threshold = greatest.top();
+  double sum = 0;
+  for (; !greatest.empty(); greatest.pop()) sum += std::log(greatest.top() / threshold);
+  return sum / double(count) > kHeavyWeightIndex;
+}
 
 }  // namespace
 
@@ -53,7 +61,7 @@ bool hasHeavyTail(const Variable& variable, std::span<const DrawRun> runs) {
     run.value.real = std::abs(run.value.real / 2 - variable.q50 / 2);
     farthest = std::max(farthest, run.value.real);
   }
-  const double count = std::min(std::sqrt(variable.ess), double(kLongestTail));
+  const double count = std::min(std::sqrt(variable.ess), kLongestTail);
   const double share = count / variable.ess;
   const double threshold = quantiles(distances, 0, farthest, std::vector{1 - share}).front();
   if (threshold == 0) return false;  // a rare event, not a tail
@@ -65,19 +73,7 @@ bool hasHeavyTail(const Variable& variable, std::span<const DrawRun> runs) {
 }
 
 bool hasHeavyWeights(std::span<const Draws> sweeps) {
-  const std::vector<double> shares = sharesOf(sweeps, false);
-  WeightTail ofParticles;
-  WeightTail ofFounders;
-  for (size_t s = 0; s < sweeps.size(); ++s) {
-    const Draws& draws = sweeps[s];
-    double family = 0;
-    for (size_t i = 0; i < draws.weights.size(); ++i) {
-      ofParticles.add(draws.weights[i] * shares[s]);
-      family += draws.weights[i] * shares[s];
-      if (i >= draws.splits.size() || draws.splits[i] == 0) ofFounders.add(std::exchange(family, 0));
-    }
-  }
-  return ofParticles.isHeavy() || ofFounders.isHeavy();
+  return areHeavy(sweeps, false) || areHeavy(sweeps, true);
 }
 
 }  // namespace shoal::rt

@@ -31,7 +31,7 @@ TEST_F(Results, OnlyWhatHasCollapsedIsWarnedOf) {
   EXPECT_LT(numberIn(json, "ess", "scale"), 10);
   EXPECT_GT(numberIn(json, "ess", "x"), 20);
   EXPECT_EQ(numberIn(json, "mcse", "steps"), 0);
-  EXPECT_NE(json.find("m.ppl:9: `scale` has collapsed"), std::string::npos) << json;
+  EXPECT_NE(json.find("m.ppl:6: `scale` has collapsed"), std::string::npos) << json;
   EXPECT_EQ(json.find("collapsed"), json.rfind("collapsed")) << json;
 }
 
