@@ -24,15 +24,11 @@ void computeConstants(Run& run, const std::vector<Word>& inputs, bool prints) {
   }
 }
 
-void noteUnsettledQuery(Job& job, Outcome& outcome) {
+Location unsettledQuery(Job& job) {
   int64_t site = 0;
   for (const Variant& variant : variantsFor(job.schema, job.settings))
     site = std::max(site, job.run(variant.form)->unsettledQuery.load());
-  if (site == 0) return;
-  outcome.unsettledQuery = Location::unpack(site);
-  outcome.warnings.push_back(
-      {outcome.unsettledQuery, "this query is unreliable even with the most particles that `auto` gives it",
-       "give it a proposal (`via`) or a wider likelihood, or state its number of particles"});
+  return Location::unpack(site);
 }
 
 Outcome drive(Job& job) {
@@ -92,12 +88,17 @@ Outcome infer(Model& model, const std::vector<Word>& inputs, const Settings& set
     runOnLargeStack(job.threads(), [&] {
       job.supply(inputs);
       outcome = drive(job);
-      noteUnsettledQuery(job, outcome);
+      outcome.unsettledQuery = unsettledQuery(job);
     });
   } catch (...) {
     rethrowAt(nullptr);
   }
   reconcile(settings.ranks, outcome);
+  if (outcome.unsettledQuery) {
+    outcome.warnings.push_back(
+        {outcome.unsettledQuery, "this query is unreliable even with the most particles that `auto` gives it",
+         "give it a proposal (`via`) or a wider likelihood, or state its number of particles"});
+  }
   return outcome;
 }
 

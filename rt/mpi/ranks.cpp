@@ -15,11 +15,12 @@ namespace shoal::rt {
 namespace {
 
 constexpr auto kPulse = std::chrono::milliseconds(50);
+constexpr uint32_t kLeaving = 0;
 
 struct Envelope {
   uint64_t bytes;
-  bool leaves;
-  std::array<char, 23> text;  // if it is this short
+  uint32_t topic;             // names the code that called, so that no rank misreads another
+  std::array<char, 20> text;  // if it is this short
 };
 
 enum State : uint8_t { kRunning = 1, kStopped = 2, kFailed = 4 };
@@ -59,9 +60,9 @@ bool Ranks::join() {
 int Ranks::rank() const { return mpi_->rank(); }
 int Ranks::size() const { return mpi_->size(); }
 
-std::vector<std::string> Ranks::meet(std::string mine, bool leaves) {
+std::vector<std::string> Ranks::meet(std::string mine, uint32_t topic) {
   meeting_ = true;
-  Envelope sent{mine.size(), leaves, {}};
+  Envelope sent{mine.size(), topic, {}};
   const size_t room = sent.text.size();
   mine.copy(sent.text.data(), room);
   std::vector<Envelope> envelopes(size());
@@ -77,16 +78,20 @@ std::vector<std::string> Ranks::meet(std::string mine, bool leaves) {
   for (int from = 0; from < size(); ++from) {
     const Envelope& envelope = envelopes[from];
     if (envelope.bytes <= room) texts[from].assign(envelope.text.data(), envelope.bytes);
-    if (!envelope.leaves || (ending_ && ending_->status != 0)) continue;
+    if (envelope.topic != kLeaving || (ending_ && ending_->status != 0)) continue;
     ending_ = bytes::unpack<Ending>(texts[from].data());
     if (from > 0 && ending_->status != 0) ending_->message += format("note: this was on MPI rank {}\n", from);
   }
+  // `auto` goes on after memory runs out, which may have happened to one rank alone.
+  if (!ending_ && std::ranges::count(envelopes, topic, &Envelope::topic) != size())
+    ending_ = {1, "error: the MPI ranks have fallen out of step; one may have run out of memory\n"};
   return texts;
 }
 
-std::vector<std::string> Ranks::exchange(std::string mine) {
+std::vector<std::string> Ranks::exchange(std::string mine, std::source_location caller) {
   if (ending_) throw RankLeft();
-  std::vector<std::string> texts = meet(std::move(mine), false);
+  const size_t topic = std::hash<std::string_view>()(caller.function_name()) + caller.line();
+  std::vector<std::string> texts = meet(std::move(mine), uint32_t(topic << 1 | 1));
   if (ending_) throw RankLeft();
   return texts;
 }
@@ -98,7 +103,7 @@ std::string Ranks::fromFirst(const std::function<std::string()>& make) {
 Ending Ranks::leave(Ending mine) {
   // The launcher ends the others when a rank fails without finishing.
   if (!mpi_ || meeting_) return mine;
-  if (!ending_) meet(bytes::pack(mine), true);
+  if (!ending_) meet(bytes::pack(mine), kLeaving);
   mpi_->finish();
   return rank() == 0 ? ending_.value_or(mine) : Ending{};
 }
@@ -112,20 +117,17 @@ bool Ranks::together(Progress& progress, const std::function<void()>& work) {
     try {
       do {
         const bool runs = ended.wait_for(kPulse) != std::future_status::ready;
-        const int mine = (all & kStopped) | (progress.stop && !forced ? kStopped : 0) |
-                         (runs          ? kRunning
-                          : ended.get() ? kFailed
-                                        : 0);
+        const int standing = runs ? kRunning : ended.get() ? kFailed : 0;
+        const int mine = standing | (progress.stop && !forced ? kStopped : 0);
         all = 0;
         for (const std::string& state : exchange({char(mine)})) all |= state.front();
-        forced |= (all & kFailed) != 0;
-        if ((all & (kStopped | kFailed)) != 0) progress.stop = true;
+        if ((all & kFailed) != 0) forced |= !progress.stop.exchange(true);
       } while ((all & kRunning) != 0);
     } catch (...) {
       progress.stop = true;
       throw;
     }
-    if (forced) progress.stop = (all & kStopped) != 0;
+    if (forced) progress.stop = false;
     return all;
   });
   std::exception_ptr thrown;

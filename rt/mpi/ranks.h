@@ -9,6 +9,7 @@
 #include <functional>
 #include <memory>
 #include <optional>
+#include <source_location>
 #include <stdexcept>
 #include <string>
 #include <vector>
@@ -44,14 +45,16 @@ class Ranks {
   int size() const;
 
   // All ranks must make these calls in the same order.
-  std::vector<std::string> exchange(std::string mine);              // gives each rank's text
-  std::string fromFirst(const std::function<std::string()>& make);  // which only rank 0 calls
+  std::vector<std::string> exchange(
+      std::string mine,
+      std::source_location caller = std::source_location::current());  // gives each rank's text
+  std::string fromFirst(const std::function<std::string()>& make);     // which only rank 0 calls
   // Calls `work`. If it throws Error on some rank, the others are asked to stop, and that Error is thrown on
-  // all. A request to stop also reaches all, and then it returns true.
+  // all. Returns whether some rank was asked to stop for another reason.
   bool together(Progress& progress, const std::function<void()>& work);
 
  private:
-  std::vector<std::string> meet(std::string mine, bool leaves);
+  std::vector<std::string> meet(std::string mine, uint32_t topic);
 
   std::unique_ptr<Mpi> mpi_;
   std::optional<Ending> ending_;  // once some rank has left

@@ -66,6 +66,7 @@ TEST_P(Mpi, RanksGiveTheResultOfOneProcess) {
            {2, "--method smc --particles 20 --repeat 37"},  // in two rounds
            {3, "--method pimh --particles 10 --samples 20 --chains 4"},
            {3, "--method lmh --samples 20 --chains 2"},  // one rank has nothing to do
+           {2, "--target-ess 50"},                       // `auto`, which decides from several runs
        }) {
     const std::string run = "shoal run walk.ppl --data y.json --seed 5 --threads 1 " + options;
     const std::string alone = everything(run);
@@ -117,6 +118,14 @@ TEST_P(Mpi, AFailureOnOneRankEndsAllAndWritesNothing) {
   EXPECT_PRED_FORMAT2(IsSubstring, "absent.ppl", lost.err);
   EXPECT_PRED_FORMAT2(IsSubstring, "on MPI rank 1", lost.err);
   EXPECT_EQ(output("ls -A out; cat out/*"), "d.jsonl\nold\n");
+}
+
+TEST_P(Mpi, AllRanksRunOutOfTimeTogether) {
+  const Finished finished =
+      sh(mpirun(2) + "shoal run walk.ppl --data y.json --target-ess 1e8 --max-time 0.5 --json");
+  EXPECT_EQ(finished.status, 4) << finished.err;
+  EXPECT_EQ(occurrences(finished.out, "\"seed\":"), 1);
+  EXPECT_EQ(occurrences(finished.out, "interrupted"), 0);
 }
 
 TEST_P(Mpi, AWrongCallIsReportedOnce) {
