@@ -9,7 +9,7 @@
 namespace shoal::rt {
 
 // A line for each draw of positive weight: {"chain":1,"log_weight":-9.2,"value":...}.
-void writeJsonLines(StagedFile& file, const Schema& schema, const Outcome& outcome);
+void writeJsonLines(StagedFile& file, const Results& results);
 
 // Equally weighted draws as CmdStan writes them: a file for each chain, or one for all the sweeps.
 void writeStanCsv(std::span<StagedFile* const> files, const Results& results);

@@ -96,6 +96,14 @@ void FlatRow::fill(const Shape& shape, const Value& value, size_t index, size_t 
     cell.number = value.word();
     if (type.kind == Kind::Enum) ++cell.number.integer;
     cell.filled = true;
+  } else if (type.kind == Kind::Array && value.inColumns() &&
+             layouts_.type(type.element).kind == Kind::Real) {
+    size_t column = shape.parts[0].firstColumn + index;  // a path is most of what a run writes
+    for (Cursor& element : value.cursor()->elements) {
+      cells_[column].number = element.at(value.draw);
+      cells_[column].filled = true;
+      column += stride;
+    }
   } else if (type.kind == Kind::Array) {
     const std::vector<uint32_t>& layout = layouts_.ofElement(shape.type);
     for (size_t i = 0, length = value.length(); i < length; ++i) {

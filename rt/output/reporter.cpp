@@ -93,7 +93,7 @@ struct Reporter::State {
       if (isCsv(output)) {
         writeStanCsv(files, results);
       } else {
-        writeJsonLines(*files.front(), schema, results.outcome);
+        writeJsonLines(*files.front(), results);
       }
     }
     if (!run.output.trace.empty()) steps.writeCsv(staged.emplace_back(run.output.trace), schema);

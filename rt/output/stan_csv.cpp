@@ -2,8 +2,8 @@
 
 #include "rt/output/draws.h"
 #include "rt/output/flat_row.h"
+#include "rt/output/resampled.h"
 #include "rt/output/wording.h"
-#include "rt/summary/sample.h"
 #include "rt/summary/value_text.h"
 #include "support/format.h"
 
@@ -58,39 +58,24 @@ void writeChains(std::span<StagedFile* const> files, const Results& results, con
   }
 }
 
-// Systematic resampling. It keeps relatives together, so that a reader's autocorrelation sees their likeness.
 void writeResampled(StagedFile& file, const Results& results, const Layouts& layouts, FlatRow& row) {
   const Outcome& outcome = results.outcome;
   size_t rows = 0;
   for (const Draws& draws : outcome.sweeps) rows += std::max(draws.weights.size(), size_t(outcome.particles));
   if (outcome.method == Method::Enumerate) rows = std::max(rows, kFewestEnumeratedRows);
+  rows = std::min(rows, mostDrawsInFile(results));
   std::string& out = file.text();
   writeHeader(out, results, rows, 1, row);
 
-  const std::vector<double> shares = sharesOf(outcome.sweeps, false);
-  double total = 0;  // summed as below, so that the last draw with weight reaches it exactly
-  for (size_t s = 0; s < shares.size(); ++s) {
-    for (const double weight : outcome.sweeps[s].weights) total += weight * shares[s];
-  }
-  const double offset = double(mix(results.run.seed + kSlotStride) >> 44) * 0x1p-20;
-  double reached = 0;
-  size_t written = 0;
   std::string line;
-  for (size_t s = 0; s < shares.size(); ++s) {
-    const Draws& draws = outcome.sweeps[s];
-    std::vector<Cursor> cursors = Cursor::atStartOf(draws.leaves);
-    for (size_t draw = 0; draw < draws.weights.size(); ++draw) {
-      reached += draws.weights[draw] * shares[s];
-      const auto due = std::min(rows, size_t(reached / total * double(rows) + offset));
-      if (due == written) continue;
-      row.append(line = "0", {layouts.inLeafOrder(), nullptr, cursors.data(), draw});
-      line += '\n';
-      for (; written < due; ++written) {
-        out += line;
-        file.spill();
-      }
+  forEachResampled(results, layouts, rows, [&](size_t, const Value& draw, size_t copies) {
+    row.append(line = "0", draw);
+    line += '\n';
+    for (; copies > 0; --copies) {
+      out += line;
+      file.spill();
     }
-  }
+  });
   writeFooter(out, outcome.seconds);
 }
 

@@ -6,8 +6,8 @@
 namespace shoal::rt {
 namespace {
 
-constexpr size_t kMostBuckets = 2048;
-constexpr size_t kRunsPerBucket = 8;
+constexpr size_t kFewPoints = 16;
+constexpr size_t kBucketsPerTarget = 256;
 constexpr double kRounding = 1e-12;  // so that ten masses of 0.05 reach 0.5
 constexpr double kBins = 32;
 
@@ -38,8 +38,14 @@ class Buckets {
 // Halves the points around their median until each target is alone. `below` is the mass under them all.
 void select(std::span<Point> points, double below, std::span<const double> targets, double* results) {
   if (targets.empty()) return;
-  if (points.size() == 1) {
-    std::fill_n(results, targets.size(), points.front().value);
+  if (points.size() <= kFewPoints) {
+    std::ranges::sort(points, {}, &Point::value);
+    for (const double target : targets) {
+      for (; points.size() > 1 && below + points.front().mass + kRounding < target;
+           points = points.subspan(1))
+        below += points.front().mass;
+      *results++ = points.front().value;
+    }
     return;
   }
   const size_t half = points.size() / 2;
@@ -56,7 +62,10 @@ void select(std::span<Point> points, double below, std::span<const double> targe
 // One pass finds the few buckets that hold a quantile, and only their values are copied and searched.
 std::vector<double> quantiles(std::span<const DrawRun> runs, double low, double high,
                               std::span<const double> probabilities) {
-  const size_t count = std::clamp<size_t>(runs.size() / kRunsPerBucket, 1, kMostBuckets);
+  // Looking at a bucket costs about a sixteenth of searching a point, and this balances the two.
+  const auto balanced = size_t(4 * std::sqrt(double(runs.size() * probabilities.size())));
+  const size_t count =
+      std::clamp<size_t>(std::min(balanced, 2 * runs.size()), 1, kBucketsPerTarget * probabilities.size());
   const Buckets buckets(low, high, count);
   struct Bucket {
     double mass = 0;
@@ -78,13 +87,14 @@ std::vector<double> quantiles(std::span<const DrawRun> runs, double low, double 
     std::span<const double> targets;
   };
   std::vector<Search> searches;
+  searches.reserve(probabilities.size());
   uint32_t wanted = 0;
   double below = 0;
   std::span<const double> rest = probabilities;
   for (Bucket& bucket : all) {
     const double reach = &bucket == &all.back() ? 1 : below + bucket.mass + kRounding;
-    if (bucket.size > 0 && !rest.empty() && rest.front() <= reach) {
-      const size_t inside = std::ranges::upper_bound(rest, reach) - rest.begin();
+    if (!rest.empty() && rest.front() <= reach && bucket.size > 0) {
+      const size_t inside = std::ranges::find_if(rest, [&](double p) { return p > reach; }) - rest.begin();
       searches.push_back({wanted, bucket.size, below, rest.first(inside)});
       rest = rest.subspan(inside);
       bucket.next = wanted;
@@ -93,10 +103,11 @@ std::vector<double> quantiles(std::span<const DrawRun> runs, double low, double 
     below += bucket.mass;
   }
 
-  std::vector<Point> points(wanted);
+  std::vector<Point> points(wanted + 1);  // the last takes the unwanted, which saves a branch
   for (const DrawRun& run : runs) {
     uint32_t& next = all[buckets.of(run.value.real)].next;
-    if (next != UINT32_MAX) points[next++] = {run.value.real, run.mass};
+    points[std::min(next, wanted)] = {run.value.real, run.mass};
+    next += next != UINT32_MAX;
   }
   std::vector<double> results(probabilities.size());
   for (const Search& search : searches) {

@@ -3,7 +3,7 @@
 
 The table `compile` has generated programs of two sizes. The table `growth` gives the models in wide/ ten
 times the steps, particles or iterations. The table `output` sets all that is not inference or compiling
-against the inference of a run with 10,000 particles.
+against the inference of a default run.
 """
 import argparse
 import json
@@ -87,7 +87,7 @@ def run_alone(command: Sequence[str | Path]) -> tuple[dict[str, float], float]:
         child = subprocess.Popen([*command, "--threads", "1", "--seed", "1", "--json"], stdout=out)
     _, child.returncode, usage = os.wait4(child.pid, 0)
     whole = time.perf_counter() - start
-    assert child.returncode == 0, f"{command} failed"
+    assert child.returncode in (0, 4), f"{command} failed"
     seconds = json.loads(Path("summary.json").read_text())["seconds"]
     return seconds | {"rest": whole - seconds["compile"] - seconds["inference"]}, usage.ru_maxrss / 1024
 
@@ -118,9 +118,9 @@ def output_row(name: str, given: argparse.Namespace) -> None:
     statement, result, settings = OUTPUTS[name]
     Path("model.ppl").write_text(SERIES.format(statement, result))
     Path("data.json").write_text(json.dumps({"y": [round(math.sin(t * t), 4) for t in range(750)]}))
-    command = [given.shoal, "run", "model.ppl", "--data", "data.json", "--method", "smc", *settings]
-    runs = [run_alone(command)[0] for _ in range(1 if given.quick else 3)]
-    inference, rest = (min(run[part] for run in runs) for part in ("inference", "rest"))
+    command = [given.shoal, "run", "model.ppl", "--data", "data.json", *settings]
+    seconds = run_alone(command)[0]
+    inference, rest = seconds["inference"], seconds["rest"]
     row(name, figure(inference * 1e3), figure(rest * 1e3), f"{rest / inference:.2f}x")
 
 

@@ -78,6 +78,16 @@ TEST_F(Results, RaggedArraysAndTreesAreExactUnderEnumeration) {
   EXPECT_NE(json.find(R"({"type":"Cons","head":2,"tail":{"type":"Nil"}})"), std::string::npos) << json;
 }
 
+TEST_F(Results, AutoWritesNoMoreDrawsThanItsGoalIsWorth) {
+  write("m.ppl", "model { let u ~ Uniform(0, 1); factor -60 * u; return fill(1000, u < 0.01 ? 1 : 0); }");
+  const std::string json =
+      output("shoal run m.ppl --seed 1 --target-ess 150 --json --output d.csv --output d.jsonl");
+  ASSERT_GT(numberIn(json, "particles") * numberIn(json, "repeat"), 1500) << json;
+  EXPECT_EQ(output("grep -c '^0,' d.csv"), "1500\n");
+  EXPECT_NEAR(std::stod(output("grep -c '^0,1' d.csv")) / 1500, numberIn(json, "mean", "value[0]"), 0.04);
+  EXPECT_NEAR(std::stod(output("awk -F '[:,]' '{ total += exp($4) } END { print total }' d.jsonl")), 1, 1e-5);
+}
+
 TEST_F(Results, APassertSetsTheStatus) {
   write("m.ppl", "data p: real;\nmodel { let u ~ Uniform(0, 1); passert u < 0.8, p, 0.999; }");
   const std::string run = "shoal run m.ppl --method smc --seed 1 --set p=";
