@@ -2,6 +2,7 @@
 // and a trie of leaves (as in Bagwell's and Hickey's persistent vectors) that overlays the old flat array:
 // a leaf that the trie lacks is read from there, so the change of form takes constant time.
 #include <algorithm>
+#include <bit>
 #include <cstring>
 
 #include "rt/heap/allocator.h"
@@ -115,9 +116,15 @@ Array* flatCopy(Array* array, int64_t room) {
   return copy;
 }
 
+// Short lists that grow take few sizes, since the blocks that all particles leave behind serve no other size.
+int64_t roomAfter(uint32_t used) {
+  return used < kShort ? std::bit_ceil(std::max(used + 1, 4U)) : std::min(kLongest, int64_t{used} + used / 2);
+}
+
 // Consumes a shared array, and gives an equal one whose inline elements are its own.
-Array* copyForWriting(Array* array) {
-  if (array->start == 0 && array->used <= kShort) return flatCopy(array, array->used + 1 + array->used / 8);
+Array* copyForWriting(Array* array, bool grows) {
+  if (array->start == 0 && array->used + (grows ? 1 : 0) <= kShort)
+    return flatCopy(array, grows ? roomAfter(array->used) : array->used);
   Array* copy = emptyLike(array, kFan);
   copy->size = kFan;
   if (array->start == 0) {
@@ -134,12 +141,14 @@ Array* copyForWriting(Array* array) {
   return copy;
 }
 
-Array* writable(Array* array) { return countOf(array) == 1 ? array : copyForWriting(array); }
+Array* writable(Array* array, bool grows = false) {
+  return countOf(array) == 1 ? array : copyForWriting(array, grows);
+}
 
 // Gives a full, flat, unshared array more room.
 Array* grow(Array* array) {
   if (array->used >= kLongest) raiseTooLong(int64_t{array->used} + 1);
-  const int64_t room = std::min(kLongest, int64_t{array->used} + array->used / 2 + 3);
+  const int64_t room = roomAfter(array->used);
   if (array->sizeClass == kLarge) {
     array = static_cast<Array*>(growLargeObject(array, bytesFor(room, array->words)));
     array->size = uint32_t(room);
@@ -226,7 +235,7 @@ Array* shoal_array_update(Lane* lane, int64_t site, Array* array, int64_t index,
 }
 
 Array* shoal_array_push(Array* array, Word** element) {
-  array = writable(array);
+  array = writable(array, true);
   if (array->used == array->size) {
     if (array->start == 0) {
       array = grow(array);

@@ -171,7 +171,7 @@ void lorenz(Filter& filter, int steps) {
     const State x = next;
     for (int i = 0; i < kSize; ++i) {
       const double flow = (x[(i + 1) % kSize] - x[(i + kSize - 2) % kSize]) * x[(i + kSize - 1) % kSize];
-      next[i] = x[i] + 0.02 * (flow - x[i] + 8) + 0.2 * noise(filter.random);
+      next[i] = x[i] + 0.005 * (flow - x[i] + 8) + 0.2 * noise(filter.random);
     }
     double logLikelihood = 0;
     for (int i = 0; i < kSize; i += 10) logLikelihood += logNormal(4, next[i], 3);
