@@ -12,16 +12,6 @@ void Trace::clear() {
   indexed_ = 0;
 }
 
-void Trace::addLeaf(Word word, bool isReference) {
-  leaves_.push_back(word);
-  if (isReference) references_.push_back(Handle::share(word.object));
-}
-
-std::span<const Word> Trace::leavesOf(size_t index) const {
-  const size_t end = index + 1 < size() ? draws_[index + 1].firstLeaf : leaves_.size();
-  return {leaves_.data() + draws_[index].firstLeaf, leaves_.data() + end};
-}
-
 size_t Trace::search(uint64_t address) const {
   const auto placeOf = [&](uint64_t wanted) -> uint32_t& {
     for (uint64_t at = mix(wanted);; ++at) {

@@ -21,13 +21,23 @@ class Trace {
 
   void clear();
   // Appends a draw, whose leaves follow: a bool as 0 or 1, and a reference borrowed, to a plain heap value.
-  void add(uint64_t address) { draws_.push_back({address, uint32_t(leaves_.size())}); }
-  void addLeaf(Word word, bool isReference);
+  void add(uint64_t address) {
+    Draw& draw = draws_.emplace_back();  // a temporary's narrow fields would stall its copy
+    draw.address = address;
+    draw.firstLeaf = uint32_t(leaves_.size());
+  }
+  void addLeaf(Word word, bool isReference) {
+    leaves_.push_back(word);
+    if (isReference) references_.push_back(Handle::share(word.object));
+  }
   Draw& last() { return draws_.back(); }
 
   size_t size() const { return draws_.size(); }
   const Draw& operator[](size_t index) const { return draws_[index]; }
-  std::span<const Word> leavesOf(size_t index) const;
+  std::span<const Word> leavesOf(size_t index) const {
+    const size_t end = index + 1 < size() ? draws_[index + 1].firstLeaf : leaves_.size();
+    return {leaves_.data() + draws_[index].firstLeaf, leaves_.data() + end};
+  }
 
   static constexpr size_t kAbsent = SIZE_MAX;
   // The index of a draw. It tries `hint` first, and builds its table only when that fails.
