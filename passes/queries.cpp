@@ -18,6 +18,10 @@ using namespace ir;
 
 namespace {
 
+// How many runs cost less than the runtime's remembered answer would be worth: with varying reals it is
+// unlikely to be asked for again, and otherwise it is one look-up.
+constexpr double kMostContinuousRuns = 1024;
+constexpr double kMostDiscreteRuns = 16;
 constexpr size_t kMostReaders = 3;  // each of which makes all the runs again
 
 bool holdsReals(Type type) {
@@ -46,6 +50,7 @@ struct LogSum {
 // A query and what the library does with its answer (rt/library/distributions/posterior.ppl).
 struct Posterior {
   Op* query;
+  double mostRuns;
   Op* merge = nullptr;
   Op* sums = nullptr;
   Ops readers;  // densities and draws; the query itself stands for its evidence
@@ -67,7 +72,7 @@ class Reading {
     Values state{out.real(-INFINITY), out.real(1)};
     if (asks_) state = {state[0], state[1], state[0], state[1]};
     for (size_t i = 0; draws_ && i < results_.size(); ++i) state.push_back(out.zero(results_[i]->type));
-    state = emitRuns(out, *posterior_.query->callee, posterior_.query->operands, state,
+    state = emitRuns(out, *posterior_.query->callee, posterior_.query->operands, state, posterior_.mostRuns,
                      std::bind_front(&Reading::visit, this));
 
     Op* solved = out.branch(out.apply(Code::Lt, {out.real(-INFINITY), state[0]}), typesOf(results_));
@@ -155,12 +160,8 @@ class Speller {
 
   void plan(const Effects& effects) {
     for (Op* query : queries_) {
-      Posterior posterior{query};
-      const auto isContinuous = [](const Value* capture) {
-        return !isUniform(capture) && holdsReals(capture->type);
-      };
-      if (std::ranges::none_of(query->operands, isContinuous) || !findReaders(posterior) ||
-          !hasPlainRuns(*query->callee, effects))
+      Posterior posterior{query, mostRunsOf(*query)};
+      if (posterior.mostRuns == 0 || !findReaders(posterior) || !hasPlainRuns(*query->callee, effects))
         continue;
       dropped_.insert({query, posterior.merge, posterior.sums});
       for (const Op* reader : posterior.readers) readings_[reader] = posterior;
@@ -183,6 +184,16 @@ class Speller {
       if (callsLibrary(*op, "_posterior_sums")) sums_.push_back(op);
       for (const Region& nested : op->regions) survey(nested, op->code == Code::Loop ? op : loop);
     }
+  }
+
+  double mostRunsOf(const Op& query) const {
+    const auto isContinuous = [](const Value* capture) {
+      return !isUniform(capture) && holdsReals(capture->type);
+    };
+    if (std::ranges::any_of(query.operands, isContinuous)) return kMostContinuousRuns;
+    bool pays = function_.role == Function::Role::Host && !std::ranges::all_of(query.operands, isUniform);
+    walk(query.callee->body, [&](const Op* op) { pays &= !op->callee && op->code != Code::Loop; });
+    return pays ? kMostDiscreteRuns : 0;
   }
 
   // False if anything else has the answer's arrays, or if a loop could read them many times.

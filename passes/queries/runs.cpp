@@ -12,8 +12,6 @@ using namespace ir;
 
 namespace {
 
-// Beyond this, a remembered answer would be worth too much to do without, should a capture repeat after all.
-constexpr double kMostRuns = 1024;
 constexpr size_t kMostOps = 1500;
 
 using Rest = std::span<Op* const>;
@@ -44,7 +42,8 @@ void measure(Rest ops, Sequels& sequels, size_t& size) {
 
 class RunEmitter {
  public:
-  RunEmitter(Module& module, const RunVisitor& visit) : copies(module), visit_(visit) {}
+  RunEmitter(Module& module, double mostRuns, const RunVisitor& visit)
+      : copies(module), mostRuns_(mostRuns), visit_(visit) {}
 
   // One alternative, from its choice on. `runs` is the product of the numbers of alternatives so far.
   Values alternative(Builder& out, Rest ops, Value* logWeight, Value* runs, const Values& state) {
@@ -62,14 +61,20 @@ class RunEmitter {
     Value* runs;
     Values state;
 
-    void leaveUnless(Builder& out, Value* goesOn, const std::function<Value*(Builder&)>& first) const {
-      out.when(out.apply(Code::Not, {goesOn}), [&](Builder& arm) {
-        Values left = state;
-        left[0] = first(arm);
-        arm.exit(block, left);
-      });
+    Values withFirst(Value* first) const {
+      Values changed = state;
+      changed[0] = first;
+      return changed;
+    }
+    Values afterEnding(Builder& out, Value* logWeight) const {
+      return withFirst(
+          out.apply(Code::Select, {out.apply(Code::Lt, {logWeight, out.real(0)}), state[0], out.real(NAN)}));
     }
   };
+
+  static Value* isFinite(Builder& out, Value* x) {
+    return out.apply(Code::Lt, {out.apply(Code::Abs, {x}), out.real(INFINITY)});
+  }
 
   void emit(Builder& out, Rest ops, Value* logWeight, const Alternative& current) {
     for (; !out.ended(); ops = ops.subspan(1)) {
@@ -79,6 +84,8 @@ class RunEmitter {
         out.exit(current.block, visit_(out, copies[op->operands[0]], logWeight, current.state));
       } else if (op->code == Code::Choose) {
         choose(out, ops, logWeight, current);
+      } else if (op->code == Code::Weigh) {
+        weigh(out, ops, logWeight, current);
       } else if (op->code == Code::Exit) {
         copies.map(op->target->results, copies[op->operands]);
         emit(out, sequels_.at(op->target), logWeight, current);
@@ -97,13 +104,24 @@ class RunEmitter {
   void choose(Builder& out, Rest ops, Value* logWeight, const Alternative& current) {
     Value* count = copies[ops.front()->operands[0]];
     Value* runs = out.apply(Code::Mul, {current.runs, out.apply(Code::ToReal, {count})});
-    current.leaveUnless(out, out.apply(Code::Le, {runs, out.real(kMostRuns)}),
-                        [](Builder& arm) { return arm.real(NAN); });
+    out.when(out.apply(Code::Lt, {out.real(mostRuns_), runs}),
+             [&](Builder& arm) { arm.exit(current.block, current.withFirst(arm.real(NAN))); });
     out.exit(current.block,
              out.countTo(count, current.state, [&](Builder& body, Value* i, const Values& state) {
                copies.map(ops.front()->result(), i);
                return alternative(body, ops.subspan(1), logWeight, runs, state);
              }));
+  }
+
+  // A branch around the rest, unlike an exit, leaves what came before under uniform control.
+  void weigh(Builder& out, Rest ops, Value* logWeight, const Alternative& current) {
+    Value* sum = out.apply(Code::Add, {logWeight, copies[ops.front()->operands[0]]});
+    Op* branch = out.branch(isFinite(out, sum), typesOf(current.state));
+    Builder alive = out.inside(branch);
+    emit(alive, ops.subspan(1), sum, {branch, current.runs, current.state});
+    Builder ended = out.inside(branch, 1);
+    ended.exit(branch, current.afterEnding(ended, sum));
+    out.exit(current.block, branch->results);
   }
 
   // Gives the log weight after it.
@@ -113,11 +131,8 @@ class RunEmitter {
     const auto add = [&](Builder& at, const Op* nested, Values& weight) {
       if (!weighs(nested)) return true;
       Value* sum = weight[0] = at.apply(Code::Add, {weight[0], nested->operands[0]});
-      current.leaveUnless(
-          at, at.apply(Code::Lt, {at.apply(Code::Abs, {sum}), at.real(INFINITY)}), [&](Builder& arm) {
-            return arm.apply(Code::Select,
-                             {arm.apply(Code::Lt, {sum, arm.real(0)}), current.state[0], arm.real(NAN)});
-          });
+      at.when(at.apply(Code::Not, {isFinite(at, sum)}),
+              [&](Builder& arm) { arm.exit(current.block, current.afterEnding(arm, sum)); });
       return false;
     };
     logWeight = threadVariables(out.module, region, {logWeight}, weighs, add)[0];
@@ -125,6 +140,7 @@ class RunEmitter {
     return logWeight;
   }
 
+  double mostRuns_;
   const RunVisitor& visit_;
   Sequels sequels_;
 };
@@ -145,8 +161,8 @@ bool hasPlainRuns(const Function& body, const Effects& effects) {
 }
 
 Values emitRuns(Builder& out, const Function& body, const Values& captures, const Values& state,
-                const RunVisitor& visit) {
-  RunEmitter emitter(out.module, visit);
+                double mostRuns, const RunVisitor& visit) {
+  RunEmitter emitter(out.module, mostRuns, visit);
   emitter.copies.map(body.parameters(), captures);
   Value* logWeight = out.real(0);
   return emitter.alternative(out, body.body.ops, logWeight, out.real(1), state);

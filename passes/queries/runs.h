@@ -16,9 +16,9 @@ bool hasPlainRuns(const ir::Function& body, const ir::Effects& effects);
 using RunVisitor =
     std::function<ir::Values(ir::Builder&, ir::Value* value, ir::Value* logWeight, const ir::Values& state)>;
 
-// Returns the last state. Its first value is a real, which becomes NaN if the runs are too many or a weight
-// is NaN or +inf; `visit` must leave it so.
+// Returns the last state. Its first value is a real, which becomes NaN if there are over `mostRuns` or a
+// weight is NaN or +inf; `visit` must leave it so.
 ir::Values emitRuns(ir::Builder& out, const ir::Function& body, const ir::Values& captures,
-                    const ir::Values& state, const RunVisitor& visit);
+                    const ir::Values& state, double mostRuns, const RunVisitor& visit);
 
 }  // namespace shoal::passes

@@ -17,7 +17,7 @@ struct Answer {
 };
 
 // Adds up the weights of equal values, so that whoever enumerates the answer has fewer runs. Values that are
-// one int or bool come out in ascending order.
+// one number come out sorted by their bits, as ints.
 class AnswerCollector {
  public:
   explicit AnswerCollector(const Query& query);
