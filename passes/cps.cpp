@@ -70,6 +70,11 @@ class Machine {
 
   bool suspends(const Op* op) const { return effects_.of(*op) & kSuspends; }
 
+  // Such a call needs no frame.
+  bool repeatsFunction(const Op* op, const Function* function) const {
+    return op->code == Code::Call && op->callee == function && last_.contains(op);
+  }
+
   Liveness analyse(const Region& body, const std::function<bool(const Value*)>& isLocal) {
     walk(body, [&](const Op* op) {
       if (op->results.size() == 1 && isRecomputed(op->result())) recomputed_.push_back(base_.clone(*op));
@@ -98,6 +103,10 @@ class Machine {
     for (size_t i = 0; i < region.ops.size(); ++i) {
       const Op* op = region.ops[i];
       if (!suspends(op)) continue;
+      const Op* next = region.ops[i + 1];
+      if (next->operands == op->results && (next->code == Code::Return || last_.contains(next->target)))
+        last_.insert(op);
+      if (repeatsFunction(op, function)) continue;
       if (op->code == Code::Loop) {
         const ValueSet& live = liveness.atStart(op->regions[0]);
         heads_[op] = addState({live.begin(), live.end()}, function, op->regions.data(), 0, op);
@@ -248,6 +257,8 @@ class Machine {
         jump(builder, segment, segment.test, *state, defined, segment.copies[op->operands]);
       };
       if (after_.contains(op->target)) return go(after_[op->target], op->target->results);
+      if (const Function* function = segment.state.function; repeatsFunction(op, function))
+        return go(entries_[function], function->parameters());
       if (op->code == Code::Next && heads_.contains(owner))
         return go(heads_[owner], owner->regions[0].arguments);
       if (op->code == Code::Return)
@@ -289,6 +300,7 @@ class Machine {
   std::map<const Function*, std::vector<int64_t>> callSites_;
   std::vector<Frame> frames_;  // one for each case of `frame_`
   std::vector<const Op*> tracks_;
+  std::unordered_set<const Op*> last_;  // their function returns their results, and does nothing more
   Types registers_;
   std::map<Type, std::vector<size_t>> slots_;
 };

@@ -42,6 +42,10 @@ bool ownParameters(Function& function) {
   std::vector<const Value*> updated;
   walk(function.body, [&](const Op* op) {
     if (updatesArray(*op)) updated.push_back(op->operands[0]);
+    // A kernel that puts a cell before a particle's list takes that list over.
+    for (size_t i = 0; op->code == Code::Make && function.role == Role::Kernel && i < op->operands.size();
+         ++i)
+      if (op->operands[i]->type == op->result()->type) updated.push_back(op->operands[i]);
     for (size_t i = 0; takesByParameter(*op) && i < op->operands.size(); ++i)
       if (op->callee->parameters()[i]->owned) updated.push_back(op->operands[i]);
   });
