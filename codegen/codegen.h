@@ -11,6 +11,7 @@
 
 #include "ir/ir.h"
 #include "rt/abi.h"
+#include "support/checks.h"
 #include "support/schema.h"
 #include "support/variant.h"
 
@@ -55,7 +56,7 @@ struct CompiledVariant {
 // Links the variants with the runtime. The file at `path` appears whole or not at all.
 // Returns a warning for each `extern` function that is left for the executable's --link.
 std::vector<Diagnostic> writeExecutable(std::span<const CompiledVariant> variants, const Schema& schema,
-                                        const std::string& cpu, const std::vector<std::string>& libraries,
-                                        const std::string& path);
+                                        const Checks& checks, const std::string& cpu,
+                                        const std::vector<std::string>& libraries, const std::string& path);
 
 }  // namespace shoal::codegen

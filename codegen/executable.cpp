@@ -52,11 +52,11 @@ void link(std::vector<std::string> command, const std::string& log) {
 }  // namespace
 
 std::vector<Diagnostic> writeExecutable(std::span<const CompiledVariant> variants, const Schema& schema,
-                                        const std::string& cpu, const std::vector<std::string>& libraries,
-                                        const std::string& path) {
+                                        const Checks& checks, const std::string& cpu,
+                                        const std::vector<std::string>& libraries, const std::string& path) {
   const Machine machine(cpu);
   const rt::Libraries loaded(libraries);
-  rt::Image image{schema, {}, machine.cpu(), machine.features(), loaded.paths()};
+  rt::Image image{schema, checks, {}, machine.cpu(), machine.features(), loaded.paths()};
   for (const CompiledVariant& each : variants) addExterns(*each.module, image.externs);
   std::vector<Diagnostic> warnings;
   for (const rt::ExternFunction& function : image.externs) {

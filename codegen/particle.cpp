@@ -96,6 +96,11 @@ void Emitter::weigh(const ir::Op& op, Reg amount) {
   Reg sum = out_.CreateFAdd(old, amount);
   Reg infinity = Writer::realLike(sum, HUGE_VAL);
   out_.CreateStore(gang_.blend(sum, old), state_.weight);
+  if (isHost()) {
+    Reg harshest = laneField(offsetof(rt::Lane, harshest), out_.real);
+    out_.store(out_.CreateSelect(out_.CreateFCmpOLT(amount, harshest), amount, harshest),
+               out_.at(lane_, offsetof(rt::Lane, harshest)), Memory::Lane);
+  }
   Reg unusual = gang_.active(gang_.compare(CmpInst::FCMP_UGE, out_.magnitude(sum), infinity));
   out_.rarely(gang_.any(unusual), {}, [&] {
     Reg message = gang_.select(gang_.compare(CmpInst::FCMP_UNO, sum, sum),

@@ -33,6 +33,7 @@ uint32_t Reach::of(const ir::Op& op) const {
   uint32_t touches = particleTouches(op);
   if (op.code == Code::Launch) return kSite;
   if (op.code == Code::Native && op.text == "swap_stream") touches |= kStream;
+  if (op.code == Code::Native && op.text == "probe") touches |= kWeight;
   if (op.code == Code::Choose) touches |= kSite;
   if ((ir::ownTraits(op) & (ir::kRaises | ir::kAllocates | ir::kSuspends)) != 0) touches |= kSite;
   if (op.callee) touches |= of(*op.callee) & (ir::runsElsewhere(op) ? kPrints : ~0U);

@@ -85,7 +85,7 @@ void readPushed(Function& function) {
   substitute(function.body, replacements);
 }
 
-bool fuseAndSum(Module& module, bool sparesConjugates) {
+bool fuseAndSum(Module& module, const Variant& variant) {
   std::vector<Function*> functions;
   std::ranges::copy_if(module.functions, std::back_inserter(functions),
                        [&](const Function* function) { return function->where || function == module.model; });
@@ -99,11 +99,12 @@ bool fuseAndSum(Module& module, bool sparesConjugates) {
   for (Function* function : functions) {
     changed |= rewriteRegions(hazards, function->body, [&](Region& region) {
       const bool split = splitObservations(module, hazards, region);
-      return sumFiniteDraws(module, hazards, region, sparesConjugates) || split;
+      // A sum would hide its observations from the probes.
+      return (!variant.probes && sumFiniteDraws(module, hazards, region, variant.marginalize)) || split;
     });
     Indexes indexes(*function);
     changed |= rewriteRegions(hazards, function->body, [&](Region& region) {
-      return fuseLoops(module, hazards, indexes, region, sparesConjugates);
+      return fuseLoops(module, hazards, indexes, region, variant.marginalize);
     });
   }
   return changed;
@@ -113,7 +114,7 @@ bool fuseAndSum(Module& module, bool sparesConjugates) {
 
 void makeLazy(Module& module, const Variant& variant) {
   if (exposeLoops(module)) simplify(module);
-  for (int round = 0; round < kRounds && fuseAndSum(module, variant.marginalize); ++round) simplify(module);
+  for (int round = 0; round < kRounds && fuseAndSum(module, variant); ++round) simplify(module);
 }
 
 void scheduleDraws(Module& module) {

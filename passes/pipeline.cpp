@@ -20,6 +20,7 @@
 #include "passes/markov.h"
 #include "passes/ownership.h"
 #include "passes/parameters.h"
+#include "passes/probe.h"
 #include "passes/queries.h"
 #include "passes/regroup.h"
 #include "passes/replay.h"
@@ -78,7 +79,7 @@ constexpr std::array kPasses{
     Pass{"marginalize", marginalize},
     Pass{"sum",
          [](Module& module, const Variant& variant) {
-           if (variant.lazy && variant.marginalize) sumRemainingDraws(module);
+           if (variant.lazy && variant.marginalize && !variant.probes) sumRemainingDraws(module);
          }},
     Pass{"address",
          [](Module& module, const Variant& variant) {
@@ -91,6 +92,10 @@ constexpr std::array kPasses{
     Pass{"conditional",
          [](Module& module, const Variant& variant) {
            if (variant.form == Variant::Form::Conditional) lowerConditional(module, variant.ancestors);
+         }},
+    Pass{"probe",
+         [](Module& module, const Variant& variant) {
+           if (variant.probes) insertProbes(module);
          }},
     Pass{"expand",
          [](Module& module, const Variant& variant) {

@@ -7,6 +7,7 @@
 
 #include "rt/abi.h"
 #include "rt/libraries.h"
+#include "support/checks.h"
 #include "support/schema.h"
 #include "support/variant.h"
 
@@ -14,6 +15,7 @@ namespace shoal::rt {
 
 struct Image {
   Schema schema;
+  Checks checks;
   std::vector<Variant> variants;  // in the order of the table of programs
   std::string cpu;
   std::vector<std::string> features;    // the instruction sets of `cpu`, as LLVM names them

@@ -15,6 +15,7 @@ class BuiltModel : public Model {
   BuiltModel(const Image& image, const Program* const* programs) : image_(image), programs_(programs) {}
 
   const Schema& schema() const override { return image_.schema; }
+  const Checks* checks() override { return &image_.checks; }
 
   const Program& program(const Variant& variant) override {
     const auto found = std::ranges::find(image_.variants, variant);

@@ -14,6 +14,7 @@
 #include "rt/cli/parser.h"
 #include "rt/mpi/ranks.h"
 #include "support/format.h"
+#include "support/silence.h"
 
 namespace shoal::rt {
 namespace {
@@ -89,10 +90,13 @@ int guard(const std::string& program, bool joins, const Body& body) {
   return ending.status;
 }
 
-void warn(const Diagnostic& warning, const std::vector<SourceFile>& files) {
-  const std::string place =
-      warning.where ? format("{}:{}: ", files[warning.where.file].path, warning.where.line) : "";
-  std::fprintf(stderr, "%swarning: %s\n", place.c_str(), warning.message.c_str());
+void warn(const std::vector<Diagnostic>& warnings, const std::vector<SourceFile>& files) {
+  for (const Diagnostic& warning : withoutSilenced(warnings, files)) {
+    const std::string place =
+        warning.where ? format("{}:{}: ", files[warning.where.file].path, warning.where.line) : "";
+    std::fprintf(stderr, "%swarning: %s\n", place.c_str(), warning.message.c_str());
+    if (!warning.hint.empty()) std::fprintf(stderr, "hint: %s\n", warning.hint.c_str());
+  }
 }
 
 }  // namespace shoal::rt

@@ -19,7 +19,7 @@ using Body = std::function<int(std::vector<SourceFile>& files, Ranks* ranks)>;
 // this returns.
 int guard(const std::string& program, bool joins, const Body& body);
 
-// Prints "file:line: warning: ..." to standard error.
-void warn(const Diagnostic& warning, const std::vector<SourceFile>& files);
+// Prints "file:line: warning: ..." to standard error, for each that is not silenced.
+void warn(const std::vector<Diagnostic>& warnings, const std::vector<SourceFile>& files);
 
 }  // namespace shoal::rt

@@ -187,6 +187,17 @@ void addLinkOption(Parser& parser, std::vector<std::string>& libraries) {
       [&libraries](const std::string& path) { libraries.push_back(path); }, Occurs::Repeated);
 }
 
+void addDebugOptions(Parser& parser, RunOptions& options) {
+  parser.option("--correlation", "R",
+                "Warn of columns drawn from independently if |r| is above this (default: 0.7)",
+                [&options](const std::string& value) {
+                  const std::optional<double> number = data::parseReal(value);
+                  if (!number || !(*number >= 0 && *number <= 1))
+                    throw UsageError(format("expected a number from 0 to 1, not {}", data::quoted(value)));
+                  options.correlation = *number;
+                });
+}
+
 void addRunOptions(Parser& parser, RunOptions& options) {
   addDataOptions(parser, options.data);
   addCompileOptions(parser, options.settings);
@@ -201,6 +212,7 @@ void addRunOptions(Parser& parser, RunOptions& options) {
            options.threads);
   addLinkOption(parser, options.libraries);
   addOutputOptions(parser, options.output);
+  addDebugOptions(parser, options);
 }
 
 }  // namespace shoal::rt

@@ -9,6 +9,7 @@
 #include "rt/auto/goal.h"
 #include "rt/cli/parser.h"
 #include "rt/data/data.h"
+#include "rt/debug/debugger.h"
 #include "rt/inference.h"
 #include "rt/output/reporter.h"
 
@@ -22,6 +23,7 @@ struct RunOptions {
   std::optional<int> threads;
   std::vector<std::string> libraries;
   OutputOptions output;
+  double correlation = kDefaultCorrelation;
 };
 
 // The parser writes to `options`, which must outlive it.
@@ -29,6 +31,7 @@ void addDataOptions(Parser& parser, DataOptions& options);
 void addCompileOptions(Parser& parser, Settings& settings);  // --method and --no-pass
 void addSeedOption(Parser& parser, std::optional<uint64_t>& seed);
 void addLinkOption(Parser& parser, std::vector<std::string>& libraries);
+void addDebugOptions(Parser& parser, RunOptions& options);
 void addRunOptions(Parser& parser, RunOptions& options);  // those, and all the rest
 
 // The index of `value` among `names`. Throws UsageError.

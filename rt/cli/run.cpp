@@ -19,15 +19,23 @@ class TimedModel : public Model {
   explicit TimedModel(Model& model) : model_(model) {}
 
   const Schema& schema() const override { return model_.schema(); }
+  const Checks* checks() override {
+    return timed([&] { return model_.checks(); });
+  }
   const Program& program(const Variant& variant) override {
-    const auto start = std::chrono::steady_clock::now();
-    const Program& compiled = model_.program(variant);
-    elapsed_ += std::chrono::steady_clock::now() - start;
-    return compiled;
+    return *timed([&] { return &model_.program(variant); });
   }
   double seconds() const { return elapsed_.count(); }
 
  private:
+  template <class Work>
+  std::invoke_result_t<Work> timed(Work work) {
+    const auto start = std::chrono::steady_clock::now();
+    const auto result = work();
+    elapsed_ += std::chrono::steady_clock::now() - start;
+    return result;
+  }
+
   Model& model_;
   std::chrono::duration<double> elapsed_{};
 };
@@ -84,10 +92,18 @@ int run(Model& model, const RunOptions& options, std::vector<std::string> comman
                                      .fixed = std::move(fixed),
                                      .writes = isFirst(ranks)});
   TimedModel timed(model);
-  const Conclusion conclusion = inferWatched(timed, data.inputs, settings, options.goal, reporter);
+  const Debugger debugger(timed, data, options.correlation);
+  Conclusion conclusion;
+  try {
+    conclusion = inferWatched(timed, data.inputs, settings, options.goal, reporter);
+  } catch (Error& error) {
+    if (isFirst(ranks)) warn(debugger.ofFailure(settings, error), files);
+    throw;
+  }
   if (ranks) ranks->exchange({});  // after this no other rank can fail, and have this one killed as it writes
   if (!isFirst(ranks)) return 0;
-  return reporter.finish(conclusion, compileSeconds + timed.seconds(), data.warnings);
+  std::vector<Diagnostic> warnings = debugger.ofRun(conclusion.settings, conclusion.outcome);
+  return reporter.finish(conclusion, compileSeconds + timed.seconds(), std::move(warnings));
 }
 
 int runCommand(Model& model, int argc, char** argv,

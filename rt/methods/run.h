@@ -12,6 +12,7 @@
 namespace shoal::rt {
 
 class Cells;
+class Sightings;
 
 class Run {
  public:
@@ -32,7 +33,8 @@ class Run {
   uint64_t key(Stream stream, uint64_t index) const { return subkey(subkey(seed_, uint64_t(stream)), index); }
   Nesting& nesting() { return nesting_[Workers::currentThread()]; }
 
-  Cells* cells = nullptr;  // the data, while it is simulated
+  Cells* cells = nullptr;          // the data, while it is simulated
+  Sightings* sightings = nullptr;  // while observations are probed
 
   // For nested queries.
   double targetEss = Settings().targetEss;

@@ -44,6 +44,7 @@ class Audience {
 struct Fate {
   bool finished = false;
   int64_t deathSite = 0;
+  double harshest = 0;
 };
 
 void checkRange(const char* option, int64_t value, int64_t most) {
@@ -86,13 +87,14 @@ Outcome runSweeps(Job& job) {
                               .parameters = &parameters},
                    .resamples = outcome.method == Method::Smc,
                    .keepsGenealogy = program.results > 0 || !job.schema.tracks.empty(),
+                   .watchesWeights = true,
                    .progress = &progress,
                    .repeat = index};
     audience.attend(plan, index, observers);
     population->sweep(plan, program.model, nullptr, program.results, [&](std::span<Object* const> results) {
       outcome.sweeps[index] = population->draws(results);
     });
-    fates[index] = {true, population->deathSite()};
+    fates[index] = {true, population->deathSite(), population->harshest()};
     populations[Workers::currentThread()] = std::move(population);
     ++progress.done;
   };
@@ -113,6 +115,7 @@ Outcome runSweeps(Job& job) {
   });
   collect(settings.ranks, fates);
   const int64_t finished = std::ranges::count(fates, true, &Fate::finished);
+  outcome.harshest = std::ranges::min(fates, {}, &Fate::harshest).harshest;
   outcome.partial = finished < settings.repeat;
   outcome.seconds = std::chrono::duration<double>(Workers::Clock::now() - start - audience.spent()).count();
 

@@ -14,6 +14,7 @@
 #include "rt/summary/tracks.h"
 #include "rt/summary/value_text.h"
 #include "support/format.h"
+#include "support/silence.h"
 
 namespace shoal::rt {
 namespace {
@@ -164,8 +165,7 @@ Conclusion Reporter::conclude(Outcome outcome, int look) {
   return conclusion;
 }
 
-int Reporter::finish(const Conclusion& conclusion, double compileSeconds,
-                     const std::vector<Diagnostic>& warnings) {
+int Reporter::finish(const Conclusion& conclusion, double compileSeconds, std::vector<Diagnostic> warnings) {
   State& state = *state_;
   const Schema& schema = state.schema;
   const Outcome& outcome = conclusion.outcome;
@@ -173,36 +173,35 @@ int Reporter::finish(const Conclusion& conclusion, double compileSeconds,
   Results results{
       schema, state.run, conclusion, outcome, conclusion.summary, compileSeconds, groupIntoSeries(variables)};
 
-  for (const Diagnostic& warning : warnings) results.warnings.push_back(asWarning(schema, warning));
   if (!conclusion.judged) {
     for (const Diagnostic& warning : warnOfUnreliable(results.series, conclusion.remedies))
-      results.warnings.push_back(asWarning(schema, warning));
+      warnings.push_back(warning);
   }
-  for (const Diagnostic& warning : outcome.warnings) results.warnings.push_back(asWarning(schema, warning));
+  std::ranges::copy(outcome.warnings, std::back_inserter(warnings));
   // Its rate of acceptance does not show that one draw never changes, and R-hat cannot.
   const auto still = std::ranges::find_if(variables, [](const Variable& variable) {
     return variable.sd == 0 && !variable.exact && variable.name.find('[') == std::string::npos;
   });
   if (outcome.method == Method::Lmh && still != variables.end()) {
-    results.warnings.push_back(
-        asWarning(schema, {still->where, format("`{}` never changed", still->name),
-                           "unless it is certain, the chains are stuck: use --method pg"}));
+    warnings.push_back({still->where, format("`{}` never changed", still->name),
+                        "unless it is certain, the chains are stuck: use --method pg"});
   }
   // Both describe a filter on its way through the data.
   const bool filters = outcome.method != Method::Enumerate && !outcome.chains;
   if (!filters && !schema.tracks.empty()) {
-    results.warnings.push_back(asWarning(
-        schema, {schema.tracks.front().where, format("{} does not summarise tracks", nameOf(outcome.method)),
-                 "use --method smc, or return the values"}));
+    warnings.push_back({schema.tracks.front().where,
+                        format("{} does not summarise tracks", nameOf(outcome.method)),
+                        "use --method smc, or return the values"});
   }
   if (!filters && !state.run.output.trace.empty())
-    results.warnings.push_back(
-        format("{} has no checkpoints to trace; use --method smc", nameOf(outcome.method)));
+    warnings.push_back(
+        {{}, format("{} has no checkpoints to trace; use --method smc", nameOf(outcome.method))});
   if (std::ranges::any_of(state.run.output.draws, isCsv) && csvLeavesOut(schema, schema.result)) {
-    results.warnings.push_back(asWarning(
-        schema,
-        {schema.returned, "the CSV file leaves out strings and cases with fields", "FILE.jsonl holds them"}));
+    warnings.push_back(
+        {schema.returned, "the CSV file leaves out strings and cases with fields", "FILE.jsonl holds them"});
   }
+  for (const Diagnostic& warning : withoutSilenced(std::move(warnings), schema.files))
+    results.warnings.push_back(asWarning(schema, warning));
 
   if (!outcome.sweeps.empty()) state.writeFiles(results);
   const std::string text = state.run.output.json ? asJson(results) : asTable(results);

@@ -49,8 +49,7 @@ class Reporter {
 
   // Writes the files and prints. Returns 0, 3 if a `passert` fails, or 4 if one is undecided or the goal is
   // unmet. Throws Error for a failed write.
-  int finish(const Conclusion& conclusion, double compileSeconds,
-             const std::vector<Diagnostic>& warnings = {});
+  int finish(const Conclusion& conclusion, double compileSeconds, std::vector<Diagnostic> warnings = {});
 
  private:
   struct State;

@@ -82,6 +82,7 @@ void Population::launch(const Kernel& kernel, Word* words) {
 
   if (kernel.flags & Kernel::kWeighs) {
     weighing_ = true;
+    harshness_.launch();
     sumsAreCurrent_ = false;
   }
   if (kernel.flags & Kernel::kCallsForCheckpoint) checkpointIsDue_ = true;

@@ -49,6 +49,7 @@ void Population::start(const SweepPlan& plan) {
   launches_ = resamplings_ = firstLiving_ = 0;
   resampledEvidence_ = reportedEvidence_ = reportedHostWeight_ = 0;
   lastDeath_ = {};
+  harshness_ = {};
   rehearsal_.reset();
   lastSums_ = {double(particles()), 0};
   weightsAreReset_ = weighing_ = checkpointIsDue_ = extinct_ = false;
@@ -122,7 +123,8 @@ void Population::flush(Sums sums) {
     if (weightsAreReset_) weights_->reset(blocks_[block]);
     Particle lane = model;
     lane.stackLimit = stackLimit();
-    findings_[block] = queue_.run(lane, blocks_[block]);
+    const bool watched = block == 0 && plan_->watchesWeights && harshness_.needsWatching();
+    findings_[block] = queue_.run(lane, blocks_[block], watched ? &harshness_ : nullptr);
     if (summing) {
       weights_->sum(block);
     } else if (weighing_) {
@@ -142,6 +144,7 @@ void Population::flush(Sums sums) {
   if (summing && !extinct_) {
     weights_->combine();
     sumsAreCurrent_ = true;
+    harshness_.sum(weights_->logMean() - lastSums_.logMean, weights_->ess(), particles());
     lastSums_ = {weights_->ess(), weights_->logMean()};
   }
 }

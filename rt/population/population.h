@@ -10,6 +10,7 @@
 
 #include "rt/inference.h"
 #include "rt/population/columns.h"
+#include "rt/population/harshness.h"
 #include "rt/population/interrupt.h"
 #include "rt/population/particle.h"
 #include "rt/population/queue.h"
@@ -26,6 +27,7 @@ struct SweepPlan {
   Origin origin;
   bool resamples = true;
   bool keepsGenealogy = false;  // for Draws::splits
+  bool watchesWeights = false;  // for `harshest`
   std::function<void(const Step&)> step;
   std::function<void(size_t track, const Draws&)> track;
   Progress* progress = nullptr;  // polled at each checkpoint
@@ -45,6 +47,7 @@ class Population {
 
   // The observation that ended the last particle of the last sweep.
   int64_t deathSite() const { return deathSite_; }
+  double harshest() const { return std::min(host_.harshest, harshness_.value()); }  // of the last sweep
 
   // ---- For `conclude` ----
 
@@ -122,6 +125,7 @@ class Population {
   uint32_t resamplings_ = 0;
   double resampledEvidence_ = 0;  // the log evidence that resampling has taken out of the weights
   Totals lastSums_{};
+  Harshness harshness_;
   std::optional<Rehearsal> rehearsal_;
   double reportedEvidence_ = 0;
   double reportedHostWeight_ = 0;

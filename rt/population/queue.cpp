@@ -13,6 +13,7 @@ struct Runner {
   Block block;
   const Word* arguments;
   Ancestors& ancestors;
+  Harshness* harshness;
   Findings findings;
 
   // The objects of a large population are scattered beyond the cache, and a kernel would wait for each in
@@ -32,7 +33,14 @@ struct Runner {
     if (block.size() == kLargestBlock) prefetchObjects(launch);
     lane.site = launch.site;
     lane.death = 0;
-    launch.kernel->run(&lane, arguments + launch.firstArgument, block.begin, block.end);
+    const auto run = [&] {
+      launch.kernel->run(&lane, arguments + launch.firstArgument, block.begin, block.end);
+    };
+    if (harshness && launch.kernel->flags & Kernel::kWeighs) {
+      harshness->watch({lane.logWeights + block.begin, block.size()}, run);
+    } else {
+      run();
+    }
     if (lane.death != 0) findings.lastDeath = {launch.number, lane.death};
   }
 
@@ -60,9 +68,9 @@ struct Runner {
 
 }  // namespace
 
-Findings Queue::run(Particle& lane, Block block) const {
+Findings Queue::run(Particle& lane, Block block, Harshness* harshness) const {
   Ancestors ancestors(block);
-  Runner runner{lane, block, arguments_.data(), ancestors};
+  Runner runner{lane, block, arguments_.data(), ancestors, harshness};
   try {
     for (const Step& step : steps_) std::visit(runner, step);
   } catch (...) {

@@ -10,6 +10,7 @@
 
 #include "rt/population/ancestors.h"
 #include "rt/population/block.h"
+#include "rt/population/harshness.h"
 #include "rt/population/particle.h"
 
 namespace shoal::rt {
@@ -66,7 +67,8 @@ class Queue {
     arguments_.clear();
   }
 
-  Findings run(Particle& lane, Block block) const;
+  // `harshness` watches the launches that weigh, if it is given.
+  Findings run(Particle& lane, Block block, Harshness* harshness) const;
 
  private:
   static constexpr size_t kLongest = 256;

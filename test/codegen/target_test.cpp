@@ -42,7 +42,7 @@ TEST(Target, RefusesUnknownCpus) {
 }
 
 TEST(Image, SurvivesSerialisation) {
-  rt::Image image{{}, {{Variant::Form::Enumerated, false}}, "znver3", {"avx2"}};
+  rt::Image image{{}, {}, {{Variant::Form::Enumerated, false}}, "znver3", {"avx2"}};
   image.schema.files = {{"m.ppl", std::string("a\0b", 3)}};
   image.schema.types = {{.kind = Schema::Kind::Sum, .cases = {{"Leaf", {{"age", 7, 2}}}}}};
   const rt::Image copy = rt::deserialize(rt::serialize(image).data());

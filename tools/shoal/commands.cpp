@@ -43,16 +43,21 @@ std::vector<rt::FixedValues> waysToFix(const Schema& schema) {
   return ways;
 }
 
-std::set<Variant> allVariants(const Schema& schema) {
+std::set<Variant> allVariants(const Schema& schema, const Checks& checks) {
   std::set<Variant> all;
   for (const rt::FixedValues& fixed : waysToFix(schema)) {
     for (unsigned method = 0; method <= unsigned(rt::Method::Ipmcmc); ++method) {
       for (unsigned off = 0; off < 8; ++off) {
         const Variant passes{
             .lazy = (off & 1) == 0, .marginalize = (off & 2) == 0, .vectorize = (off & 4) == 0};
-        for (const Variant& variant :
-             rt::variantsFor(schema, {.method = rt::Method(method), .passes = passes, .fixed = fixed}))
+        for (Variant variant :
+             rt::variantsFor(schema, {.method = rt::Method(method), .passes = passes, .fixed = fixed})) {
           all.insert(variant);
+          if (rt::Method(method) != rt::Method::Smc || !passes.vectorize || checks.observations.empty())
+            continue;
+          variant.probes = true;
+          all.insert(variant);
+        }
       }
     }
   }
@@ -74,7 +79,7 @@ int build(const Call& call, Compiler& compiler, std::vector<SourceFile>& files) 
   std::map<std::string, std::unique_ptr<ir::Module>> modules;  // by their text
   std::vector<codegen::CompiledVariant> variants;
   std::optional<Variant::Form> failed;
-  for (const Variant& variant : allVariants(compiler.schema())) {
+  for (const Variant& variant : allVariants(compiler.schema(), compiler.checks())) {
     if (variant.form == failed) continue;
     try {
       std::unique_ptr<ir::Module> module = compiler.optimised(variant);
@@ -86,16 +91,16 @@ int build(const Call& call, Compiler& compiler, std::vector<SourceFile>& files) 
       if (variant.form == Variant::Form::Population) throw;
       failed = variant.form;
       rt::warn(
-          {error.diagnostics.front().where, format("the executable will lack a method: {}", error.what())},
+          {{error.diagnostics.front().where, format("the executable will lack a method: {}", error.what())}},
           files);
     }
   }
   std::vector<Diagnostic> warnings;
   onBigStack([&] {
-    warnings =
-        codegen::writeExecutable(variants, compiler.schema(), call.cpu, call.run.libraries, call.executable);
+    warnings = codegen::writeExecutable(variants, compiler.schema(), compiler.checks(), call.cpu,
+                                        call.run.libraries, call.executable);
   });
-  for (const Diagnostic& warning : warnings) rt::warn(warning, files);
+  rt::warn(warnings, files);
   return 0;
 }
 
@@ -106,7 +111,7 @@ int simulate(const Call& call, Compiler& compiler, std::vector<SourceFile>& file
   const uint64_t seed = call.run.seed ? *call.run.seed : rt::randomSeed(nullptr);
   const rt::Simulation simulation =
       rt::simulate(model, rt::readData(compiler.schema(), call.run.data, files), seed, call.returnedKey);
-  for (const Diagnostic& warning : simulation.warnings) rt::warn(warning, files);
+  rt::warn(simulation.warnings, files);
   if (!call.run.seed) std::fputs(format("simulated with --seed {}\n", seed).c_str(), stderr);
   std::fwrite(simulation.json.data(), 1, simulation.json.size(), stdout);
   return 0;
@@ -150,9 +155,12 @@ int explain(const Call& call, Compiler& compiler, std::vector<SourceFile>& files
 int check(const Call& call, Compiler& compiler, std::vector<SourceFile>& files) {
   const rt::DataOptions& data = call.run.data;
   const bool withData = !data.files.empty() || !data.assignments.empty() || !data.fixes.empty();
-  if (withData) {
-    for (const Diagnostic& warning : rt::readData(compiler.schema(), data, files).warnings)
-      rt::warn(warning, files);
+  if (withData || std::ranges::all_of(compiler.schema().inputs, &Schema::Input::hasDefault)) {
+    JitModel model(compiler, call.run.libraries);
+    const rt::Data read = rt::readData(compiler.schema(), data, files);
+    rt::warn(rt::Debugger(model, read, call.run.correlation).ofModel(call.run.settings), files);
+  } else {
+    rt::warn(compiler.checks().warnings, files);
   }
   compiler.optimised(variantOf(call, compiler.schema()));
   std::printf("%s: no errors in the model%s\n", call.model.c_str(), withData ? " or its data" : "");

@@ -6,6 +6,7 @@
 #include <cstdlib>
 #include <new>
 
+#include "passes/diagnose.h"
 #include "passes/parameters.h"
 #include "passes/pipeline.h"
 #include "passes/traits.h"
@@ -43,6 +44,11 @@ Compiler::Compiler(const std::string& path, std::vector<SourceFile>& files) {
     passes::noteTraits(*first_);
   });
   schema_ = first_->schema;
+}
+
+const Checks& Compiler::checks() {
+  if (!checks_) onBigStack([&] { checks_ = passes::diagnose(first_ ? *first_ : *checked_->lower(false)); });
+  return *checks_;
 }
 
 std::string Compiler::ast() const {

@@ -4,12 +4,14 @@
 #include <functional>
 #include <map>
 #include <memory>
+#include <optional>
 #include <string>
 #include <vector>
 
 #include "codegen/codegen.h"
 #include "frontend/frontend.h"
 #include "rt/model.h"
+#include "support/checks.h"
 
 namespace shoal::tool {
 
@@ -22,6 +24,7 @@ class Compiler {
   Compiler(const std::string& path, std::vector<SourceFile>& files);
 
   const Schema& schema() const { return schema_; }
+  const Checks& checks();
   std::string ast() const;
   std::unique_ptr<ir::Module> lowered(const Variant& variant);
   // After all the passes, or those up to and including `last`.
@@ -31,6 +34,7 @@ class Compiler {
   std::unique_ptr<frontend::CheckedModel> checked_;
   std::unique_ptr<ir::Module> first_;  // lowered for its schema, and kept for the first variant that fits
   Schema schema_;
+  std::optional<Checks> checks_;
 };
 
 // Compiles each variant when it is first asked for.
@@ -40,6 +44,7 @@ class JitModel : public rt::Model {
       : compiler_(compiler), libraries_(std::move(libraries)) {}
 
   const Schema& schema() const override { return compiler_.schema(); }
+  const Checks* checks() override { return &compiler_.checks(); }
   const rt::Program& program(const Variant& variant) override;
 
  private:

@@ -66,6 +66,8 @@ class CommandLine {
                           "Example:\n"
                           "  shoal check model.ppl --data series.csv");
     rt::addDataOptions(checking, call.run.data);
+    rt::addDebugOptions(checking, call.run);
+    rt::addLinkOption(checking, call.run.libraries);
   }
 
   // Returns null if there is nothing more to do.

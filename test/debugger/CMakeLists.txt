@@ -1,0 +1,1 @@
+shoal_unit_tests(debugger_test shoal_test_shell)
