@@ -12,44 +12,38 @@ import os
 import subprocess
 import tempfile
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 
 from timing import MODELS, chosen, figure, heading, least, options, row, summary
 from wide import EVERY, steps_of
 
-
-def repeat(text: str, count: int) -> str:
-    return "\n".join(text.replace("#", str(i + 1)).replace("$", str(i)) for i in range(count))
-
-
-PROGRAMS: dict[str, Callable[[int], str]] = {
-    "gaussian chain": lambda n: "model { let x0 = 0.0;" + repeat(
-        "let x# ~ Normal(x$, 1); observe 0.# ~ Normal(x#, 1);", n) + f"return x{n}; }}",
-    "nonlinear chain": lambda n: "model { let x0 = 0.0;" + repeat(
-        "let x# ~ Laplace(sin(x$), 1); observe 0.# ~ Cauchy(x#, 1);", n) + f"return x{n}; }}",
-    "draws, then observations": lambda n: "model {" + repeat("let x# ~ Laplace(0, #);", n) + repeat(
-        "observe 0.# ~ Cauchy(x#, 1);", n) + "return x1; }",
-    "network of bools": lambda n: "model { let b0 = true;" + repeat(
-        "let b# ~ Bernoulli(b$ ? 0.7 : 0.2); observe true ~ Bernoulli(b# ? 0.6 : 0.#);", n)
-        + f"return b{n}; }}",
-    "branches": lambda n: "model { var x = 0.0;" + repeat(
-        "if sample(Bernoulli(0.5)) { x += sample(Laplace(0, 1)); observe 0.# ~ Cauchy(x, 1); }", n)
-        + "return x; }",
-    "loops": lambda n: "data steps: int = 2; model { var x = 0.0;" + repeat(
-        "for t in 0..steps { x ~ Laplace(x, 1); observe 0.# * t ~ Cauchy(x, 1); }", n) + "return x; }",
-    "functions": lambda n: repeat(
-        "fn f#(x: real) -> real { let y ~ Laplace(x, #); observe 0.# ~ Cauchy(y, 1); return y; }", n)
-        + "model { var x = 0.0;" + repeat("x = f#(x);", n) + "return x; }",
-    "chain of calls": lambda n: "fn f0(x: real) -> real { return x; }" + repeat(
-        "fn f#(x: real) -> real { return f$(sample(Laplace(x, #))) + #; }", n)
-        + f"model {{ return f{n}(0); }}",
-    "wide result": lambda n: "model {" + repeat("let x# ~ Laplace(0, #);", n) + "return {" + repeat(
-        "x#,", n) + "}; }",
-    "arithmetic": lambda n: "model { var x ~ Laplace(0, 1);" + repeat(
-        "x = x > 0.# ? sin(x) * # : x * x - 0.#;", n) + "return x; }",
-    "updates of an array": lambda n: "model { var xs = [0.0];" + repeat(
-        "if sample(Bernoulli(0.5)) { push(xs, xs[len(xs) - 1] + #); }", n) + "return len(xs); }",
+SMALL = 30  # lines
+DRAW = "let x# ~ Laplace(0, #);"
+# Each is its text before, the line that it repeats with # counting from 1 and $ from 0, and so on in turn.
+PROGRAMS = {
+    "gaussian chain": [
+        "model { let x0 = 0.0;", "let x# ~ Normal(x$, 1); observe 0.# ~ Normal(x#, 1);", "return x1; }"],
+    "nonlinear chain": [
+        "model { let x0 = 0.0;", "let x# ~ Laplace(sin(x$), 1); observe 0.# ~ Cauchy(x#, 1);", "}"],
+    "draws, then observations": ["model {", DRAW, "", "observe 0.# ~ Cauchy(x#, 1);", "return x1; }"],
+    "network of bools": [
+        "model { let b0 = true;",
+        "let b# ~ Bernoulli(b$ ? 0.7 : 0.2); observe true ~ Bernoulli(b# ? 0.6 : 0.#);", "return b1; }"],
+    "branches": [
+        "model { var x = 0.0;",
+        "if sample(Bernoulli(0.5)) { x ~ Laplace(x, 1); observe 0.# ~ Cauchy(x, 1); }", "return x; }"],
+    "loops": [
+        "data steps: int = 2; model { var x = 0.0;",
+        "for t in 0..steps { x ~ Laplace(x, 1); observe 0.# * t ~ Cauchy(x, 1); }", "return x; }"],
+    "functions": [
+        "", "fn f#(x: real) -> real { let y ~ Laplace(x, #); observe 0.# ~ Cauchy(y, 1); return y; }",
+        "model { var x = 0.0;", "x = f#(x);", "return x; }"],
+    "wide result": ["model {", DRAW, "return {", "x#,", "}; }"],
+    "arithmetic": ["model { var x ~ Laplace(0, 1);", "x = x > 0.# ? sin(x) * # : x - 0.#;", "return x; }"],
+    "updates of an array": [
+        "model { var xs = [0.0];", "if sample(Bernoulli(0.5)) { push(xs, xs[len(xs) - 1] + #); }",
+        "return len(xs); }"],
 }
 
 SERIES = """data y: [real];
@@ -59,20 +53,27 @@ model {{
   for seen in y {{ x ~ Normal(0.9 * x, 0.3); observe seen ~ Normal(0, exp(x / 2)); {0} }}
   return {1};
 }}"""
-OUTPUTS: dict[str, tuple[str, str, list[str]]] = {
-    "one number": ("", "x", []),
-    "one number, as CSV": ("", "x", ["--output", "draws.csv"]),
-    "a path": ("push(path, x);", "path", []),
-    "a path, as CSV": ("push(path, x);", "path", ["--output", "draws.csv"]),
-    "a path, as JSON lines": ("push(path, x);", "path", ["--output", "draws.jsonl"]),
-    "a ragged list": ("if x > 0 { push(path, x); }", "path", []),
-    "a track": ("track level = x;", "x", []),
+LEVEL = """data y: [real];
+model { var x ~ Normal(0, 1); for seen in y { x ~ Normal(x, 1); observe seen ~ Normal(x, 5); } return x; }"""
+NUMBER, PATH = SERIES.format("", "x"), SERIES.format("push(path, x);", "path")
+# The model, the length and the format of its data, and the format of its draws.
+OUTPUTS = {
+    "a million observations in JSON, filtered exactly": (LEVEL, 1_000_000, "json", None),
+    "a million observations in CSV, filtered exactly": (LEVEL, 1_000_000, "csv", None),
+    "one number after 750 steps, written as CSV": (NUMBER, 750, "json", "csv"),
+    "a path of 750 steps": (PATH, 750, "json", None),
+    "a path, written as CSV": (PATH, 750, "json", "csv"),
+    "a path, written as JSON lines": (PATH, 750, "json", "jsonl"),
+    "a ragged list": (SERIES.format("if x > 0 { push(path, x); }", "path"), 750, "json", None),
+    "a track at every step": (SERIES.format("track level = x;", "x"), 750, "json", None),
 }
 
 
 def compile_row(name: str, given: argparse.Namespace) -> None:
     def seconds(size: int) -> float:
-        Path("model.ppl").write_text(PROGRAMS[name](size))
+        lines = (part.replace("#", str(i + 1)).replace("$", str(i))
+                 for turn, part in enumerate(PROGRAMS[name]) for i in range(size if turn % 2 else 1))
+        Path("model.ppl").write_text("\n".join(lines))
         command = [given.shoal, "run", "model.ppl", "--method", "smc", "--particles", "100"]
         return least(lambda: float(summary(command)["seconds"]["compile"]), given)
 
@@ -110,27 +111,28 @@ def growth_row(name: str, given: argparse.Namespace) -> None:
     base, longer, wider = smc(steps, particles), smc(10 * steps, particles), smc(steps, 10 * particles)
     samples = 1000 // steps
     ratios = longer[0] / base[0], wider[0] / base[0], chain(10 * samples) / chain(samples)
-    row(name, *(f"{ratio:.1f}x" for ratio in ratios), figure((wider[1] - base[1]) * 2**20 / (9 * particles)),
-        figure(max(longer[1] - base[1], 0)))
+    row(name, *(f"{ratio:.1f}x" for ratio in ratios), figure((wider[1] - base[1]) * 2**20 / (9 * particles)))
 
 
 def output_row(name: str, given: argparse.Namespace) -> None:
-    statement, result, settings = OUTPUTS[name]
-    Path("model.ppl").write_text(SERIES.format(statement, result))
-    Path("data.json").write_text(json.dumps({"y": [round(math.sin(t * t), 4) for t in range(750)]}))
-    command = [given.shoal, "run", "model.ppl", "--data", "data.json", *settings]
+    model, steps, reads, writes = OUTPUTS[name]
+    Path("model.ppl").write_text(model)
+    series = [round(math.sin(t * t), 4) for t in range(steps)]
+    data = Path(f"data.{reads}")
+    data.write_text(json.dumps({"y": series}) if reads == "json" else "\n".join(map(str, ["y", *series])))
+    command = [given.shoal, "run", "model.ppl", "--data", data]
+    command += ["--output", f"draws.{writes}"] if writes else []
     seconds = run_alone(command)[0]
     inference, rest = seconds["inference"], seconds["rest"]
     row(name, figure(inference * 1e3), figure(rest * 1e3), f"{rest / inference:.2f}x")
 
 
-SMALL = 40
 TABLES = {
     "compile": (compile_row, list(PROGRAMS),
                 ["Program", f"{SMALL} lines, ms", f"{10 * SMALL} lines, ms", "Ratio"]),
-    "growth": (growth_row, sorted(EVERY), ["Model", "10x steps", "10x particles", "10x iterations",
-                                           "Bytes a particle", "More MB for 10x steps"]),
-    "output": (output_row, list(OUTPUTS), ["Result of 750 steps", "Inference, ms", "The rest, ms", "Ratio"]),
+    "growth": (growth_row, sorted(EVERY),
+               ["Model", "10x steps", "10x particles", "10x iterations", "Bytes a particle"]),
+    "output": (output_row, list(OUTPUTS), ["Run", "Inference, ms", "The rest, ms", "Ratio"]),
 }
 
 
