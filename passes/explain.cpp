@@ -56,16 +56,20 @@ std::string obstacleIn(const Function& function) {
 
 class Explainer {
  public:
-  Explainer(const Module& source, const Module& compiled, bool vectorizes)
-      : effects_(compiled), vectorizes_(vectorizes) {
+  Explainer(const Module& source, const Module& compiled, const Variant& variant)
+      : effects_(compiled), vectorizes_(variant.vectorize) {
     for (const Function* function : source.functions)
       walk(function->body, [&](const Op* op) { declare(*op); });
     for (const Note& note : compiled.notes) {
       std::vector<std::string>& history = places_[note.where.packed()].history;
       if (std::ranges::count(history, note.text) == 0) history.push_back(note.text);
     }
+    if (variant.binds) noteBound(source, compiled.schema.parameters);
     if (compiled.init) visit(*compiled.init, kOnce);
     visit(*compiled.model, compiled.model->role == Function::Role::Host ? kOnce : "one run at a time");
+    // Ancestor sampling repeats each step with the retained draws, which are uniform.
+    for (auto& [packed, place] : places_)
+      if (variant.ancestors && place.execution.size() > 1) place.execution.erase(kOnce);
   }
 
   std::vector<Note> notes() const {
@@ -88,6 +92,14 @@ class Explainer {
     Place& place = places_[op.where.packed()];
     place.kind = std::max(place.kind, kind);
     if (kind == Kind::Draw) place.name = op.text;
+  }
+
+  void noteBound(const Module& source, const std::vector<Schema::Parameter>& parameters) {
+    walk(source.model->body, [&](const Op* op) {
+      if (op->code == Code::Sample && op->integer > 0 && size_t(op->integer) <= parameters.size() &&
+          parameters[op->integer - 1].moved)
+        places_[op->where.packed()].history.emplace_back("a parameter: each sweep is given its value");
+    });
   }
 
   std::string modeOf(const Function& callee, const Op& call, const std::string& caller) const {
@@ -149,7 +161,7 @@ class Explainer {
 }  // namespace
 
 std::vector<Note> explain(const Module& source, const Module& compiled, const Variant& variant) {
-  return Explainer(source, compiled, variant.vectorize).notes();
+  return Explainer(source, compiled, variant).notes();
 }
 
 }  // namespace shoal::passes

@@ -2,6 +2,7 @@
 
 #include "passes/lazy/finite.h"
 #include "passes/lazy/fuse.h"
+#include "passes/lazy/pin.h"
 #include "passes/lazy/schedule.h"
 #include "passes/lazy/split.h"
 #include "passes/loops/ranges.h"
@@ -100,7 +101,8 @@ bool fuseAndSum(Module& module, const Variant& variant) {
     changed |= rewriteRegions(hazards, function->body, [&](Region& region) {
       const bool split = splitObservations(module, hazards, region);
       // A sum would hide its observations from the probes.
-      return (!variant.probes && sumFiniteDraws(module, hazards, region, variant.marginalize)) || split;
+      const bool summed = !variant.probes && sumFiniteDraws(module, hazards, region, variant.marginalize);
+      return pinDraws(module, hazards, region) || summed || split;
     });
     Indexes indexes(*function);
     changed |= rewriteRegions(hazards, function->body, [&](Region& region) {

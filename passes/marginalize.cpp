@@ -1,5 +1,6 @@
 #include "passes/marginalize.h"
 
+#include <algorithm>
 #include <unordered_set>
 
 #include "ir/effects.h"
@@ -21,8 +22,10 @@ bool applies(const Module& module, const Variant& variant) {
 }
 
 void hintChecks(Module& module, Function::Hint hint) {
+  const bool hasWisharts = std::ranges::any_of(
+      module.sums(), [](Type sum) { return std::ranges::count(sum->cases, "InvWishart", &Case::name) != 0; });
   for (Function* function : module.functions)
-    if (!checkedBy(*function).empty()) function->hint = hint;
+    if (!checkedBy(*function).empty() || (hasWisharts && scaledBy(*function))) function->hint = hint;
 }
 
 // The code that a population runs: the model, and the body of each `infer` that has particles.
@@ -42,9 +45,10 @@ bool marginalizeRoot(Module& module, Function& root, const Variant& variant) {
   Flow flow(module, copy, effects);
   for (;;) {
     flow.solve();
-    const Groups groups(flow, copy);
+    Groups groups(flow, copy);
     if (groups.cutUnscaled(flow) || refuseCostly(flow, groups, copy)) continue;
     if (variant.ancestors && &root == module.model && keepMarkov(flow, groups, copy, effects)) continue;
+    groups.chooseJoint(effects);
     addNotes(module, flow, groups);
     if (groups.all().empty()) return false;
     rewrite(module, root, copy, flow, groups);

@@ -12,7 +12,8 @@
 
 namespace shoal::passes {
 
-// Keeps the parameter checks of conjugate children from being inlined before `marginalize` has seen them.
+// Keeps the parameter checks of conjugate children, and what may be multiples of an inverse Wishart, from
+// being inlined before `marginalize` has seen them.
 void holdChecks(ir::Module& module, const Variant& variant);
 
 void marginalize(ir::Module& module, const Variant& variant);

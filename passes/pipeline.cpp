@@ -20,6 +20,7 @@
 #include "passes/markov.h"
 #include "passes/ownership.h"
 #include "passes/parameters.h"
+#include "passes/pending.h"
 #include "passes/probe.h"
 #include "passes/queries.h"
 #include "passes/regroup.h"
@@ -80,6 +81,10 @@ constexpr std::array kPasses{
     Pass{"sum",
          [](Module& module, const Variant& variant) {
            if (variant.lazy && variant.marginalize && !variant.probes) sumRemainingDraws(module);
+         }},
+    Pass{"pending",
+         [](Module& module, const Variant& variant) {
+           if (variant.lazy) leaveDrawsPending(module, variant);
          }},
     Pass{"address",
          [](Module& module, const Variant& variant) {

@@ -166,12 +166,13 @@ class Analysis {
     const bool uniformArguments = std::ranges::all_of(op.operands, isUniform);
     const bool varying = !uniformArguments || traits & kPerParticle;
     // A recursion that only draws gains little from the host, where each of its frames would hold columns.
+    // One that is marked `outline` carries tables whose indices must stay uniform.
     const bool byLane =
-        source->hint == Function::Hint::Lanewise || (source->recursive && !(traits & (kWeighs | kSuspends)));
+        source->hint == Function::Hint::Lanewise ||
+        (source->recursive && source->hint != Function::Hint::Outline && !(traits & (kWeighs | kSuspends)));
     Shapes arguments = shapesOf(op.operands);
-    Function* host = varying && !inKernel && !byLane
-                         ? specializer_->hostInstance(source, arguments)
-                         : nullptr;
+    Function* host =
+        varying && !inKernel && !byLane ? specializer_->hostInstance(source, arguments) : nullptr;
     if (host && !specializer_->divergesAtOnce(host)) {
       op.callee = host;
       specializer_->noteCall(&function_, op.callee);

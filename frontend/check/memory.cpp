@@ -11,7 +11,16 @@ constexpr int64_t kDepthShift = 48;  // a memory's number is its depth, above it
 }  // namespace
 
 // The value under `key` in a table of its own, which on a miss is `compute`.
-Node* Operations::lookUp(const std::function<Node*()>& key, Node* compute) {
+Node* Operations::lookUp(const std::function<Node*()>& plainKey, Node* compute) {
+  // Marginalisation tells stored values apart by their type, so empty tuples give each table a type of its
+  // own.
+  const size_t marks =
+      compute->type == types_.integer || compute->type == types_.boolean ? 0 : program_.states.size();
+  const auto key = [&] {
+    Nodes parts{plainKey()};
+    while (parts.size() <= marks) parts.push_back(tuple({}));
+    return marks == 0 ? parts[0] : tuple(parts);
+  };
   const Type map = program_.libraryType("Map", {key()->type, compute->type});
   const Type memory = types_.tuple({types_.array(types_.tuple({key()->type, compute->type})), map});
   const Type table = types_.optional(memory);
@@ -55,11 +64,13 @@ Node* Operations::memoize(Node* function, bool inConstant) {
   const Type type = function->type;
   Types parameters = type->parameters();
   parameters.insert(parameters.begin(), {types_.integer, type});
-  Function* lookup = derive("mem.lookup", parameters, type->element(), [&](Function& made) {
-    const std::span<Variable* const> given = made.parameters;
-    return lookUp([&] { return tuple({read(given[0]), tuple(reads(given.subspan(2)))}); },
-                  invoke("call", type->element(), reads(given.subspan(1))));
-  });
+  Function* lookup =
+      derive("mem.lookup" + std::to_string(program_.states.size()), parameters, type->element(),
+             [&](Function& made) {
+               const std::span<Variable* const> given = made.parameters;
+               return lookUp([&] { return tuple({read(given[0]), tuple(reads(given.subspan(2)))}); },
+                             invoke("call", type->element(), reads(given.subspan(1))));
+             });
 
   Nodes code;
   Variable* original = keep(function, code);

@@ -40,7 +40,7 @@ class Fusion {
     for (size_t i = 0; i < later.size() && size < kFurthestConsumer; ++i) {
       Op* op = later[i];
       walk(op, [&](const Op*) { ++size; });
-      const uint32_t own = context_.hazards.of(op);
+      const uint32_t own = hazardsOf(op);
       Demands demands(producer_, context_.indexes, context_.hazards, op);
       const Values inputs = freeValues({&op, 1});
       const auto late =
@@ -56,13 +56,14 @@ class Fusion {
           return i + 1;
         }
       }
-      if (own & kBarrier) {
+      const bool depends = isConsumer || demands.otherUse || !demands.list.empty() || late != inputs.end();
+      const bool follows = depends || mustFollow(own) & sunk_ || (strandsCheck_ && own & kGuarded);
+      if (own & kBarrier || (follows && context_.hazards.of(op) & kBarrier)) {
         if (i + 1 < later.size())
           refuse(format("nothing moves past the track or exit on line {}", op->where.line));
         break;
       }
-      const bool depends = isConsumer || demands.otherUse || !demands.list.empty() || late != inputs.end();
-      if (!depends && !(mustFollow(own) & sunk_) && !(strandsCheck_ && own & kGuarded)) {
+      if (!follows) {
         ahead_.ops.push_back(op);
         continue;
       }
@@ -83,6 +84,30 @@ class Fusion {
   bool refuse(std::string reason) {
     if (reason_.empty()) reason_ = std::move(reason);
     return false;
+  }
+
+  // A track sees the same weights whether or not a draw has been made, so only an observation stops at it.
+  uint32_t hazardsOf(Op* op) const {
+    const bool passes = !(sunk_ & (kJudges | kPrints)) && !op->has(kEnds) && escapesOf(op).empty();
+    return context_.hazards.of(op) & ~(passes ? kBarrier : 0U);
+  }
+
+  // Whether each turn of the consumer takes one element of every row, so that its first would draw them all.
+  bool crossesRows(Op* consumer, const Demands& demands) const {
+    const std::optional<CountedLoop> range = asRange(*consumer);
+    const auto drawsRow = [&](Op* op) {
+      return op != producer_.loop && op->code == Code::Loop && context_.hazards.of(op) & kRandom;
+    };
+    if (!range || !contains(producer_.loop, drawsRow)) return false;
+    Indexes& indexes = context_.indexes;
+    Value* counter = consumer->regions[0].arguments[range->counter];
+    return std::ranges::any_of(demands.list, [&](const Demand& demand) {
+      return demand.order == Demand::Forward && indexes.coefficient(demand.distance, counter) == 0 &&
+             contains(consumer, [&](const Op* op) {
+               return op->code == Code::Load && op->operands[0]->def == demand.load &&
+                      indexes.coefficient(indexes.of(op->operands[1]), counter) != 0;
+             });
+    });
   }
 
   bool isConjugate(Op* consumer) const {
@@ -111,7 +136,8 @@ class Fusion {
     const std::optional<CountedLoop> range = asRange(*consumer);
     const uint32_t own = context_.hazards.of(consumer);
     if (!range || consumer->operands.size() != 1 || !consumer->results.empty() ||
-        exitsTo(consumer).size() != 1 || own & (kStateful | kEndless) || (own & kKills && own & kAsserts))
+        exitsTo(consumer).size() != 1 || own & (kStateful | kEndless | kBarrier) ||
+        (own & kKills && own & kAsserts))
       return nullptr;
     Cloner copies(context_.module);
     Op* loop = copies.shell(*consumer);
@@ -137,7 +163,7 @@ class Fusion {
 
   bool fuse(Op* original, Demands demands) {
     const uint32_t line = original->where.line;
-    const uint32_t own = context_.hazards.of(original);
+    const uint32_t own = hazardsOf(original);
     // The checks of later iterations are the one thing that an observation may overtake.
     const uint32_t obstacles =
         mustFollow(own & ~kUnsafe) & sunk_ & ~(own & kEndless || sunk_ & kAsserts ? 0U : kChecks);
@@ -145,6 +171,9 @@ class Fusion {
     if (obstacles || (strandsCheck_ && own & kRandom))
       return refuse(format(
           "the loop on line {} cannot move ahead of an assert, a print or an observation before it", line));
+
+    if (crossesRows(original, demands))
+      return refuse(format("the loop on line {} reads across the rows", line));
 
     const bool ordered = std::ranges::all_of(
         demands.list, [](const Demand& demand) { return demand.order == Demand::Forward; });

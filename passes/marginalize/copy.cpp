@@ -44,6 +44,16 @@ class Copier {
                                          effects_.of(callee) & (kDraws | kWeighs | kParticle));
   }
 
+  // The `make` of a distribution, which for a constant is in `init`.
+  const Op* makerOf(const Value* distribution) const {
+    const Op* global = definedBy(distribution, Code::Global);
+    if (!global || !module_.init) return definedBy(distribution, Code::Make);
+    for (const Op* op : module_.init->body.ops)
+      if (op->code == Code::SetGlobal && op->integer == global->integer)
+        return definedBy(op->operands[0], Code::Make);
+    return nullptr;
+  }
+
   void prepare(Region& region) {
     for (Op* op : std::exchange(region.ops, {})) {
       Builder code(module_, region, op->where);
@@ -54,9 +64,15 @@ class Copier {
       }
       if (op->code == Code::Call && follows(*op->callee)) op->callee = copy(op->callee, false);
       const bool isSite = op->code == Code::Sample || op->code == Code::Observe;
-      const Op* make = isSite ? definedBy(op->operands[0], Code::Make) : nullptr;
+      const Op* make = isSite ? makerOf(op->operands[0]) : nullptr;
       if (make && !builtBy(*make).empty()) {
-        op->operands[0] = code.value(Code::Make, make->operands, make->result()->type, make->integer);
+        Values fields = make->operands;
+        if (make != op->operands[0]->def) {
+          Op* read = code.add(Code::Fields, {op->operands[0]}, typesOf(fields));
+          read->integer = make->integer;
+          fields = read->results;
+        }
+        op->operands[0] = code.value(Code::Make, fields, make->result()->type, make->integer);
         result.siteMakes.insert(op->operands[0]->def);
       }
       region.ops.push_back(op);

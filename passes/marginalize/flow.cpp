@@ -109,6 +109,9 @@ void Flow::findKinds() {
 bool Flow::cutProducts() {
   bool changed = false;
   for (const auto& [op, operands] : arithmetic_) {
+    // A matrix stays symbolic as a whole only if its elements are not.
+    if (Edge& whole = edges_[operands[0]]; op->code == Code::Call && carries(whole) && kind(whole.to + 2))
+      whole.cut = changed = true;
     if (operands.size() < 2) continue;
     Edge& left = edges_[operands[0]];
     Edge& right = edges_[operands[1]];

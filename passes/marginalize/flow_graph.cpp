@@ -158,11 +158,25 @@ class FlowBuilder {
         return true;
       case Code::Call:
         if (!copy_.calls(op)) return !checkedBy(*op.callee).empty();
+        if (const std::optional<Scaling> scaling = scaledBy(*op.callee))
+          return visitScaling(op, scaling->matrix);
         copy(op.operands, op.callee->parameters());
         read(flow_.ofResults(op.callee), op.results);
         return true;
       default: return false;
     }
+  }
+
+  // The callee sees the elements. A variable that is the whole matrix goes past it.
+  bool visitScaling(const Op& call, size_t matrix) {
+    const Values& parameters = call.callee->parameters();
+    const Slot whole = of(call.operands[matrix]);
+    const int inner = slotCount(call.result()->type) - 1;
+    copy(whole + 1, of(parameters[matrix]) + 1, inner);
+    copy({&call.operands[1 - matrix], 1}, {&parameters[1 - matrix], 1});
+    copy(flow_.ofResults(call.callee) + 1, of(call.result()) + 1, inner);
+    flow_.arithmetic_[&call].push_back(connect(whole, of(call.result()), Step::Scale));
+    return true;
   }
 
   // The slots of an array's elements. To read the array at all is to use a variable that is the whole array.
@@ -214,7 +228,8 @@ class FlowBuilder {
       case Code::Neg: return {Step::Shift};
       case Code::Sqrt: return {Step::Root};
       case Code::Mul:
-        return op.operands[0] == op.operands[1] ? std::vector<Step>{} : std::vector{Step::Scale, Step::Scale};
+        return op.operands[0] == op.operands[1] ? std::vector{Step::Square}
+                                                : std::vector{Step::Scale, Step::Scale};
       case Code::Div: return {Step::Scale, Step::Reciprocal};
       default: return {};
     }

@@ -28,7 +28,7 @@ struct Layout {
 Layout layoutOf(const Flow& flow, const Groups& groups, Type type, Slot slot) {
   if (slotCount(type) == 0 || !flow.kind(slot)) return {};
   const bool numbers = flow[slot].mixed || flow[slot].transformed;
-  return {numbers, numbers && type->kind == TypeInfo::Real,
+  return {numbers, type->kind == TypeInfo::Real ? numbers : flow[slot].transformed,
           flow[slot].mixed || groups[groups.of(slot)].tier != Tier::Single};
 }
 
@@ -36,7 +36,8 @@ Layout layoutOf(const Flow& flow, const Groups& groups, Type type, Slot slot) {
 
 Types Forms::leafTypes(Type type, Slot slot) const {
   const Layout layout = layoutOf(flow_, groups_, type, slot);
-  Types types(int(layout.offset) + int(layout.coefficient), type);
+  Types types(layout.offset ? 1 : 0, type);
+  if (layout.coefficient) types.push_back(code_.module.realType());
   if (layout.handle) types.push_back(code_.module.intType());
   return types;
 }
@@ -70,24 +71,26 @@ Values Forms::parts(const Form& form) {
   return {form.value, code_.real(0), code_.integer(0)};
 }
 
+Value* Forms::boxOf(Value* handle, Type type) {
+  Value* box = code_.apply(Code::FromBits, {code_.apply(Code::Or, {handle, code_.integer(kBoxTag)})});
+  while (box->type != type) box = code_.arrayOf({box});
+  return box;
+}
+
 Value* Forms::box(const Form& form) {
   if (!form.handle || (constantOf(form.handle) == 0 && definedBy(form.value, Code::Const))) return form.value;
   const GroupId id = groups_.of(form.slot);
-  const auto boxed = [&](Value* handle) {
-    Value* box = code_.apply(Code::FromBits, {code_.apply(Code::Or, {handle, code_.integer(kBoxTag)})});
-    while (box->type != form.value->type) box = code_.arrayOf({box});
-    return Values{box};
-  };
+  const auto boxed = [&](Value* handle) { return Values{boxOf(handle, form.value->type)}; };
   const auto concrete = [&] {
     // A varying number among the boxes would make the handles vary, and with them the whole graph.
-    if (groups_[id].tier != Tier::Graph) return Values{form.value};
-    return boxed(store_.change(id, "_graph_constant", {form.value})[0]);
+    if (groups_[id].tier != Tier::Graph || groups_.isPath(form.slot)) return Values{form.value};
+    return boxed(store_.change(id, "constant", {form.value})[0]);
   };
   const auto symbolic = [&] {
     if (groups_[id].aliased) return boxed(store_.addAlias(id, parts(form)));
     const bool isBare =
         !flow_[form.slot].transformed || (isConstant(form.value, 0) && isConstant(form.coefficient, 1));
-    return boxed(isBare ? form.handle : store_.change(id, "_graph_alias", parts(form))[0]);
+    return boxed(isBare ? form.handle : store_.change(id, "alias", parts(form))[0]);
   };
   return code_.choose(isConcrete(form), concrete, symbolic)[0];
 }
@@ -112,9 +115,14 @@ Form Forms::unbox(Value* stored, Slot slot) {
   if (!flow_.kind(slot)) return {stored, slot};
   Value* index = handleIn(stored);
   Form form = variable(stored->type, slot, index);
-  if (const GroupId id = groups_.of(slot); groups_[id].aliased) {
+  const GroupId id = groups_.of(slot);
+  if (groups_.isPath(slot)) {
+    realised.insert(id);
+    return {store_.change(id, "redeem", {index, stored, unitOf(id)})[0], slot};
+  }
+  if (groups_[id].aliased) {
     const Values alias = store_.readAlias(id, index);
-    form = {alias[0], slot, alias[1], alias[2]};
+    form = {isReal(stored) ? alias[0] : form.value, slot, alias[1], alias[2]};
   }
   if (!flow_[slot].mixed) return form;
   const Values numbers = code_.choose(
@@ -133,8 +141,7 @@ Form Forms::sum(const Op& op, const Form& left, const Form& right) {
   if (groups_[id].tier == Tier::Single)
     return {offset, slot, code_.apply(Code::Add, {left.coefficient, coefficient}),
             code_.apply(Code::Or, {left.handle, right.handle})};
-  const Values term =
-      store_.change(id, "_graph_sum", {left.coefficient, left.handle, coefficient, right.handle});
+  const Values term = store_.change(id, "sum", {left.coefficient, left.handle, coefficient, right.handle});
   return {offset, slot, term[0], term[1]};
 }
 
@@ -142,6 +149,11 @@ Form Forms::sum(const Op& op, const Form& left, const Form& right) {
 // them.
 Form Forms::compute(const Op& op, const std::vector<Form>& operands) {
   if (op.code == Code::Add || op.code == Code::Sub) return sum(op, operands[0], operands[1]);
+  if (op.code == Code::Mul && op.operands[0] == op.operands[1]) {
+    const auto square = [&](Value* part) { return code_.apply(Code::Mul, {part, part}); };
+    return {square(operands[0].value), flow_.of(op.result()), square(operands[0].coefficient),
+            operands[0].handle};
+  }
   const size_t at = operands[0].handle ? 0 : 1;
   const Form& form = operands[at];
   const auto applied = [&](Value* part) {

@@ -37,6 +37,7 @@ class Forms {
     Keep,
     Realise,
     StandIn,  // some value that the variable could take, for a check of parameters
+    File,     // a ticket, as it goes into a path
   };
   // Gives each symbolic part the fate that its index among the form's slots has.
   Form settle(const Form& form, const std::function<Fate(int)>& fate);
@@ -45,10 +46,16 @@ class Forms {
   ir::Value* realise(const Form& form) { return adapt(form, kNoSlot).value; }
   ir::Value* valueGiven(const Form& form, ir::Value* variable);
 
+  // Of a matrix that may hold multiples of gammas: its value if that gamma were 1, and the gamma's handle. If
+  // there is not just one, or the rest is not zero, the matrix is realised and the handle is 0.
+  Form factorOut(const Form& matrix);
+  // The standard deviation in units of which a group's are held, drawn if need be.
+  ir::Value* unitOf(GroupId id);
+
   // An operand that has a handle stays symbolic.
   Form compute(const ir::Op& op, const std::vector<Form>& operands);
 
-  // Frees the nodes of a graph that these values do not need.
+  // Frees the nodes of a graph that these values do not need, or a table if they need none of it.
   void collect(GroupId id, const std::vector<Form>& used);
   // Moves the present state among these values to the top of a graph, if that has grown wide.
   void regroup(GroupId id, const std::vector<Form>& used);
@@ -60,6 +67,7 @@ class Forms {
   ir::Value* realiseBelief(GroupId id, ir::Value* handle, bool mixed);
   ir::Value* standIn(const Form& form);
   ir::Value* handleIn(ir::Value* stored);
+  ir::Value* boxOf(ir::Value* handle, ir::Type type);
   ir::Value* power(Kinds kind, ir::Value* variable);
   Form sum(const ir::Op& op, const Form& left, const Form& right);
   // `present` passes over all but the end of a long array, which is taken to be a path.

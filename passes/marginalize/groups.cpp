@@ -163,7 +163,7 @@ bool Groups::cutUnscaled(Flow& flow) const {
     const GroupId id = gaussiansAt(site);
     for (Link& link : site.links) {
       if (link.cut || link.pair->kind == kGaussian || flow.kind(link.slot) != link.pair->kind) continue;
-      link.cut = id == kNoGroup ? link.pair->depth > 0 : groups_[id].scale != of(link.slot);
+      link.cut = id != kNoGroup && groups_[id].scale != of(link.slot);
       changed |= link.cut;
     }
   }
@@ -178,11 +178,12 @@ void Groups::refuse(Flow& flow, const GroupSet& ids, const std::string& reason) 
 GroupSet Groups::growingIn(const Op& loop) const {
   GroupSet growing;
   walk(loop.regions[0], [&](const Op* op) {
-    if (const Site* site = flow_.siteAt(*op)) growing.insert(gaussiansAt(*site));
+    if (const Site* site = flow_.siteAt(*op))
+      growing.insert(site->symbolic ? of(site->drawn) : gaussiansAt(*site));
     if (copy_.calls(*op)) include(growing, usedBy(op->callee));
   });
   std::erase_if(growing,
-                [&](GroupId id) { return id == kNoGroup || groups_[id].tier != Group::Tier::Graph; });
+                [&](GroupId id) { return id == kNoGroup || groups_[id].tier == Group::Tier::Single; });
   return growing;
 }
 

@@ -26,6 +26,9 @@ struct Group {
   bool aliased = false;      // some multiple of a variable is stored
   bool joint = false;        // some value has several parents, or some draw has one
   GroupId scale = kNoGroup;  // the inverse gamma of which all these Gaussians' variances are multiples
+  bool dense = false;        // a graph that is held as one joint Gaussian
+  bool hasPaths = false;     // of a dense one: some slot holds tickets
+  bool rationed = false;     // a graph that draws a mean rather than grow very wide
 
   const Prior& prior() const { return *draws[0]->prior; }
   bool isGaussian() const { return prior().kind == kGaussian; }
@@ -43,7 +46,10 @@ class Groups {
   // The stores that a function needs, for itself or its callees.
   const GroupSet& usedBy(const ir::Function* function) const { return used_.at(function); }
 
-  // The graphs that grow in a loop.
+  // Whether a slot is part of a dense group's path, and so holds tickets instead of handles.
+  bool isPath(Slot slot) const { return paths_.contains(slot); }
+
+  // The graphs and tables that grow in a loop.
   GroupSet growingIn(const ir::Op& loop) const;
   // Whether all the values of the group that are in use are the function's own, where liveness can see them.
   bool isLocal(GroupId id, const ir::Function* function) const {
@@ -58,8 +64,13 @@ class Groups {
   // Cuts the links to a variance that cannot stay symbolic beside the mean. Returns whether there was one.
   bool cutUnscaled(Flow& flow) const;
   void refuse(Flow& flow, const GroupSet& ids, const std::string& reason) const;
+  // Once the flow is final: decides which graphs are dense, and which rationed.
+  void chooseJoint(const ir::Effects& effects);
 
  private:
+  std::optional<std::set<Slot>> findPaths(GroupId id) const;
+  bool carriesSums(GroupId id, const ir::Function* function, const ir::Region& region) const;
+  bool isRealisedLast(GroupId id) const;
   void unite();
   void findUses();
   void findHeld();
@@ -72,6 +83,7 @@ class Groups {
   const Copy& copy_;
   std::vector<Group> groups_;
   std::vector<GroupId> ofSlot_;
+  std::set<Slot> paths_;
   std::unordered_map<const ir::Function*, GroupSet> used_;
   std::unordered_map<const ir::Function*, GroupSet> heldAbove_;  // by callers, across the call
   std::unordered_map<const ir::Function*, std::unique_ptr<ir::Liveness>> liveness_;

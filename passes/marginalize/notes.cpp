@@ -35,7 +35,7 @@ std::string describe(const Flow& flow, const Op& op) {
       case Code::InferExact:
       case Code::InferSmc:
       case Code::CallOuter: return "an `infer`";
-      case Code::Call: return "a call";
+      case Code::Call: return scaledBy(*op.callee) ? "a product" : "a call";
       default:
         return op.has(kMath) || op.code == Code::Sqrt || op.code == Code::Abs || op.code == Code::Track
                    ? format("`{}`", info(op.code).name)
@@ -78,7 +78,7 @@ std::string_view storeOf(const Group& group) {
     case Group::Tier::Table: return "a table of beliefs";
     case Group::Tier::Graph: break;
   }
-  return "a graph of Gaussians";
+  return group.dense ? "a joint Gaussian" : "a graph of Gaussians";
 }
 
 std::string noteOn(const Flow& flow, const Groups& groups, const Site& site) {

@@ -22,14 +22,18 @@ Value* Forms::power(Kinds kind, Value* variable) {
                                                     : variable;
 }
 
+Value* Forms::unitOf(GroupId id) {
+  const GroupId scale = groups_[id].scale;
+  return scale == kNoGroup ? code_.real(1)
+                           : power(kInverseRootGamma, realiseBelief(scale, code_.integer(1), false));
+}
+
 // The variable's value. It is drawn unless it has been already, or the handle is 0.
 Value* Forms::realiseBelief(GroupId id, Value* handle, bool mixed) {
   const Group& group = groups_[id];
   realised.insert(id);
-  Value* unit = group.scale == kNoGroup
-                    ? code_.real(1)
-                    : power(kInverseRootGamma, realiseBelief(group.scale, code_.integer(1), false));
-  if (group.tier == Tier::Graph) return store_.change(id, "_graph_realise", {handle, unit})[0];
+  Value* unit = unitOf(id);
+  if (group.tier == Tier::Graph) return store_.change(id, "realise", {handle, unit})[0];
 
   const Values before = store_.read(id, handle);
   Value* skips = mixed ? code_.isZero(handle) : code_.boolean(false);
@@ -52,6 +56,8 @@ Value* Forms::valueGiven(const Form& form, Value* variable) {
   return code_.choose(
       isConcrete(form), [&] { return Values{form.value}; },
       [&] {
+        if (kind == kInverseWishart && flow_[form.slot].transformed)
+          return store_.call("_scaled_matrix", {variable, form.coefficient});
         if (!(kind & (kGaussian | kAnyGamma))) return Values{variable};
         Value* product = code_.apply(Code::Mul, {form.coefficient, power(kind, variable)});
         return Values{kind == kGaussian ? code_.apply(Code::Add, {form.value, product}) : product};
@@ -91,6 +97,8 @@ Form Forms::settle(const Form& form, const std::function<Fate(int)>& fate) {
     result.value = code_.repeat(count, {code_.emptyArray(form.value->type, count)}, settleElement)[0];
   }
   if (!form.handle || fate(0) == Fate::Keep) return result;
+  if (fate(0) == Fate::File)
+    return {boxOf(store_.change(groups_.of(form.slot), "file", parts(form))[0], form.value->type), form.slot};
   if (fate(0) == Fate::StandIn) return {standIn(result), form.slot};
   Value* variable = realiseBelief(groups_.of(form.slot), form.handle, flow_[form.slot].mixed);
   return {valueGiven(result, variable), form.slot};
@@ -99,20 +107,58 @@ Form Forms::settle(const Form& form, const std::function<Fate(int)>& fate) {
 Form Forms::adapt(const Form& form, Slot to) {
   if (slotCount(form.value->type) == 0) return form;
   Form result = settle(form, [&](int i) {
-    return to != kNoSlot && flow_.kind(to + i) == flow_.kind(form.slot + i) ? Fate::Keep : Fate::Realise;
+    if (to == kNoSlot || flow_.kind(to + i) != flow_.kind(form.slot + i)) return Fate::Realise;
+    return groups_.isPath(to + i) && !groups_.isPath(form.slot + i) ? Fate::File : Fate::Keep;
   });
   result.slot = to;
-  if (flow_.kind(to) && !result.handle) return {result.value, to, code_.real(0), code_.integer(0)};
-  return result;
+  if (!flow_.kind(to) || result.handle) return result;
+  // What is read from a path has been drawn, although its slot may have no room for a plain number.
+  if (groups_.isPath(form.slot) && !groups_.isPath(to))
+    return variable(result.value->type, to, store_.change(groups_.of(to), "constant", {result.value})[0]);
+  return {result.value, to, code_.real(0), code_.integer(0)};
 }
 
 Form Forms::realiseOuter(const Form& form) {
   return settle(form, [](int i) { return i == 0 ? Fate::Realise : Fate::Keep; });
 }
 
+Form Forms::factorOut(const Form& whole) {
+  const Form matrix = realiseOuter(whole);
+  const Slot slot = matrix.slot + 2;
+  const auto atOne = [&] {
+    return settle(matrix, [](int i) { return i == 2 ? Fate::StandIn : Fate::Realise; }).value;
+  };
+  if (groups_[groups_.of(slot)].tier == Tier::Single && !flow_[slot].mixed)
+    return {atOne(), slot, code_.real(1), code_.integer(1)};
+
+  // The first is the handle, and the second whether it is the only one.
+  const auto visitElement = [&](Value* row, Value* index, const Values& found) {
+    const Values element = parts(unbox(code_.load(row, index)[0], slot));
+    Value* isPlain = code_.isZero(element[2]);
+    Value* handle = code_.apply(Code::Select, {isPlain, found[0], element[2]});
+    Value* isSame =
+        code_.apply(Code::Or, {code_.isZero(found[0]), code_.apply(Code::Eq, {handle, found[0]})});
+    Value* fits =
+        code_.apply(Code::Select, {isPlain, code_.apply(Code::Eq, {element[0], code_.real(0)}), isSame});
+    return Values{handle, code_.apply(Code::And, {found[1], fits})};
+  };
+  const Values found = code_.repeat(
+      code_.length(matrix.value), {code_.integer(0), code_.boolean(true)},
+      [&](Value* i, const Values& above) {
+        Value* row = realiseOuter(unbox(code_.load(matrix.value, i)[0], slot - 1)).value;
+        return code_.repeat(code_.length(row), above,
+                            [&](Value* j, const Values& left) { return visitElement(row, j, left); });
+      });
+  const Values factored = code_.choose(
+      found[1], [&] { return Values{atOne(), found[0]}; },
+      [&] { return Values{realise(matrix), code_.integer(0)}; });
+  return {factored[0], slot, code_.real(1), factored[1]};
+}
+
 Value* Forms::gather(const Form& form, GroupId id, bool present, Value* handles) {
   if (form.handle && groups_.of(form.slot) == id) return code_.push(handles, {form.handle});
-  if (!holdsBoxes(form, [&](Slot slot) { return groups_.of(slot) == id; })) return handles;
+  if (!holdsBoxes(form, [&](Slot slot) { return groups_.of(slot) == id && !groups_.isPath(slot); }))
+    return handles;
   Value* length = code_.length(form.value);
   Value* count = length;
   if (present) {
@@ -124,7 +170,7 @@ Value* Forms::gather(const Form& form, GroupId id, bool present, Value* handles)
   return code_.repeat(count, {handles}, [&](Value* index, Values found) {
     Slot slot = form.slot + 1;
     for (Value* leaf : code_.load(form.value, code_.apply(Code::WrapAdd, {first, index}))) {
-      found[0] = gather(unbox(leaf, slot), id, present, found[0]);
+      if (!groups_.isPath(slot)) found[0] = gather(unbox(leaf, slot), id, present, found[0]);
       slot += slotCount(leaf->type);
     }
     return found;
@@ -134,7 +180,7 @@ Value* Forms::gather(const Form& form, GroupId id, bool present, Value* handles)
 void Forms::tend(GroupId id, const std::vector<Form>& used, bool present, std::string_view test,
                  std::string_view cure) {
   code_.choose(
-      store_.call(test, store_.get({id}))[0],
+      store_.call(store_.nameOf(id, test), store_.get({id}))[0],
       [&] {
         Value* handles = code_.arrayOf({code_.integer(0)});
         for (const Form& form : used) handles = gather(form, id, present, handles);
@@ -144,11 +190,16 @@ void Forms::tend(GroupId id, const std::vector<Form>& used, bool present, std::s
 }
 
 void Forms::collect(GroupId id, const std::vector<Form>& used) {
-  tend(id, used, false, "_graph_is_crowded", "_graph_collect");
+  if (groups_[id].tier == Tier::Graph)
+    return tend(id, used, false, "is_crowded", groups_[id].hasPaths ? "collect_paths" : "collect");
+  const auto isOwn = [&](Slot slot) { return groups_.of(slot) == id; };
+  if (std::ranges::none_of(used,
+                           [&](const Form& form) { return isOwn(form.slot) || holdsBoxes(form, isOwn); }))
+    store_.clear(id);
 }
 
 void Forms::regroup(GroupId id, const std::vector<Form>& used) {
-  tend(id, used, true, "_graph_is_tangled", "_graph_regroup");
+  if (groups_[id].tier == Tier::Graph && !groups_[id].dense) tend(id, used, true, "is_tangled", "regroup");
 }
 
 }  // namespace shoal::passes::conjugate

@@ -150,8 +150,24 @@ class Rewriter {
     std::ranges::set_difference(forms_.realised, before, std::inserter(realisedEarly_, realisedEarly_.end()));
   }
 
+  // A multiple of an inverse Wishart.
+  void emitScaled(const Op& call) {
+    const Scaling scaling = scaledBy(*call.callee).value();
+    Form form = formOf(call.operands[scaling.matrix]);
+    Values operands(2, concrete(call.operands[1 - scaling.matrix]));
+    form.coefficient = code_.apply(scaling.code, {form.coefficient, operands[0]});
+    operands[scaling.matrix] = form.value;
+    form.value = code_.choose(
+        forms_.isConcrete(form),
+        [&] { return code_.call(copy_.originals.at(call.callee), operands)->results; },
+        [&] { return Values{form.value}; })[0];
+    form.slot = flow_.of(call.result());
+    bind(call.result(), form);
+  }
+
   void emitCall(const Op& op) {
     const GroupSet& used = groups_.usedBy(op.callee);
+    if (flow_.passing(op, 0)) return emitScaled(op);
     if (used.empty()) return emitPlain(op, concrete(op.operands), copy_.originals.at(op.callee));
     const Values arguments = pass(op.operands, slotsOf(op.callee->parameters()));
     std::ranges::set_intersection(forms_.realised, used, std::inserter(realisedEarly_, realisedEarly_.end()));
@@ -264,7 +280,8 @@ class Rewriter {
         });
         return isValid ? Forms::Fate::StandIn : Forms::Fate::Realise;
       };
-      values.push_back(forms_.settle(form, fate).value);
+      const bool isScaled = slotCount(form.value->type) == 3 && fate(2) == Forms::Fate::StandIn;
+      values.push_back((isScaled ? forms_.factorOut(form) : forms_.settle(form, fate)).value);
     }
     return values;
   }
@@ -329,7 +346,9 @@ class Rewriter {
     }
     std::vector<Form> operands;
     for (size_t i = 0; i < op.operands.size(); ++i)
-      operands.push_back(flow_.passing(op, i) ? formOf(op.operands[i]) : Form{concrete(op.operands[i])});
+      operands.push_back(flow_.passing(op, op.operands[i] == op.operands[0] && op.code == Code::Mul ? 0 : i)
+                             ? formOf(op.operands[i])
+                             : Form{concrete(op.operands[i])});
     bind(op.result(), forms_.compute(op, operands));
     return true;
   }

@@ -37,7 +37,9 @@ Kinds after(Step step, Kinds kind) {
     case Step::Copy: return kind;
     case Step::Shift:
     case Step::Parent: return kind & kGaussian;
-    case Step::Scale: return kind & (kGaussian | kAnyGamma);
+    case Step::Scale: return kind & (kGaussian | kScalable);
+    case Step::Square:
+      return kind == kRootGamma ? kGamma : kind == kInverseRootGamma ? kInverseGamma : kConcrete;
     case Step::Root:
       return kind == kGamma ? kRootGamma : kind == kInverseGamma ? kInverseRootGamma : kConcrete;
     case Step::InverseRoot: return after(Step::Reciprocal, after(Step::Root, kind));
@@ -82,6 +84,18 @@ std::string_view checkedBy(const ir::Function& function) {
   const std::string_view child = name.substr(0, name.find('.'));
   const bool isCheck = !function.where && name.substr(child.size()).starts_with(".check");
   return isCheck && !pairsOf(child).empty() ? child : std::string_view();
+}
+
+std::optional<Scaling> scaledBy(const ir::Function& function) {
+  const std::string_view name = std::string_view(function.name).substr(0, function.name.find('.'));
+  const ir::Values& parameters = function.parameters();
+  if (function.where || (name != "_mul" && name != "_div") || parameters.size() != 2) return std::nullopt;
+  const size_t matrix = parameters[0]->type->isReference() ? 0 : 1;
+  const ir::Types& rows = parameters[matrix]->type->element;
+  if (parameters[1 - matrix]->type->kind != ir::TypeInfo::Real || rows.size() != 1 ||
+      !rows[0]->isReference() || (name == "_div" && matrix == 1))
+    return std::nullopt;
+  return Scaling{matrix, name == "_mul" ? ir::Code::Mul : ir::Code::Div};
 }
 
 }  // namespace shoal::passes::conjugate

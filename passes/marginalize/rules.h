@@ -2,7 +2,8 @@
 //
 // A pair's rule R is two functions of rt/library/beliefs/. R(belief..., coefficient, other parameters...)
 // gives the child's predictive distribution, and R_update, with the child's value as well, the next belief. A
-// belief is the parameters of the prior. Only the rules of Gamma take the coefficient.
+// belief is the parameters of the prior. Only the rules of Gamma and InvWishart take the
+// coefficient.
 #pragma once
 
 #include <span>
@@ -13,7 +14,8 @@
 namespace shoal::passes::conjugate {
 
 // What a symbolic value is, for a variable v: offset + coefficient * v for a Gaussian, coefficient * v^power
-// for a gamma, and otherwise v itself. Where two kinds meet, the earlier is kept.
+// for a gamma, coefficient * v for an inverse Wishart, and otherwise v itself. Where two kinds meet, the
+// earlier is kept.
 enum Kind : uint8_t {
   kConcrete = 0,
   kGaussian = 1U << 0,
@@ -28,11 +30,13 @@ enum Kind : uint8_t {
 using Kinds = unsigned;
 constexpr Kinds kAnyKind = 0xFF;
 constexpr Kinds kAnyGamma = kGamma | kInverseGamma | kRootGamma | kInverseRootGamma;
+constexpr Kinds kScalable = kAnyGamma | kInverseWishart;
 
 enum class Step : uint8_t {
   Copy,
   Shift,
   Scale,
+  Square,
   Root,
   Reciprocal,
   InverseRoot,
@@ -67,5 +71,12 @@ std::span<const Pair> pairsOf(std::string_view child);
 std::string_view builtBy(const ir::Op& make);
 // The child whose parameters this function of the library checks; otherwise empty.
 std::string_view checkedBy(const ir::Function& function);
+
+// The library's product of a matrix and a number, or their quotient.
+struct Scaling {
+  size_t matrix;  // which parameter
+  ir::Code code;
+};
+std::optional<Scaling> scaledBy(const ir::Function& function);
 
 }  // namespace shoal::passes::conjugate

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "ir/structure.h"
+
 namespace shoal::passes::conjugate {
 
 using namespace ir;
@@ -54,7 +56,7 @@ Value* Sites::applyRule(const Pair& pair, const Form& parent, const Values& othe
       [&] { return outcome(belief, meet(plain(forms_.valueGiven(parent, belief.back())), observed)); },
       [&] {
         const Values arguments =
-            belief + (pair.kind & kAnyGamma ? Values{parent.coefficient} : Values{}) + others;
+            belief + (pair.kind & kScalable ? Values{parent.coefficient} : Values{}) + others;
         Value* child = meet(distribution(pair.rule, arguments), observed);
         return outcome(store_.call(std::string(pair.rule) + "_update", arguments + Values{child}), child);
       });
@@ -62,6 +64,27 @@ Value* Sites::applyRule(const Pair& pair, const Form& parent, const Values& othe
   after.resize(belief.size());
   store_.write(id, parent.handle, after + Values{before.back()});
   return child;
+}
+
+// An MvNormal with a known mean, whose covariance may be a multiple of a gamma's reciprocal.
+Value* Sites::scaledVector(const Pair& pair, Value* mean, const Form& covariance, Value* observed) {
+  const Form factored = forms_.factorOut(covariance);
+  const auto plain = [&](Value* matrix) {
+    return code_.value(Code::Make, {mean, matrix}, site_->make->result()->type, site_->make->integer);
+  };
+  const auto given = [&](Value* value) {
+    return plain(store_.call("_scaled_matrix", {factored.value, value})[0]);
+  };
+  Pair whole = pair;
+  whole.rule = "_gamma_mv_normal";
+  const Form parent = forms_.variable(code_.module.realType(), factored.slot, factored.handle);
+  // What was observed stays out of the choice, so as to stay uniform.
+  const auto outcome = [&](Value* child) { return observed ? Values{} : Values{child}; };
+  const Values child = code_.choose(
+      constantOf(factored.handle) ? code_.boolean(false) : code_.isZero(factored.handle),
+      [&] { return outcome(meet(plain(factored.value), observed)); },
+      [&] { return outcome(applyRule(whole, parent, {mean, factored.value}, observed, given)); });
+  return observed ? observed : child[0];
 }
 
 // In a group that has a scale, variances are in units of it.
@@ -81,9 +104,11 @@ Form Sites::gaussian(GroupId id, const Form& mean, Value* sd, Value* observed) {
   const auto drawn = [&](Value* handle) { return forms_.variable(sd->type, site_->drawn, handle); };
   if (groups_[id].tier == Tier::Graph) {
     const Values arguments = forms_.parts(mean) + Values{noise};
-    if (site_->symbolic) return drawn(store_.change(id, "_graph_draw", arguments)[0]);
-    Value* child = forecastChild(id, store_.change(id, "_graph_forecast", arguments), observed);
-    store_.change(id, "_graph_update", {child});
+    if (site_->symbolic) return drawn(store_.change(id, "draw", arguments)[0]);
+    if (groups_[id].rationed && groups_[id].scale == kNoGroup)
+      store_.change(id, "ration", {arguments[2], code_.real(1)});
+    Value* child = forecastChild(id, store_.change(id, "forecast", arguments), observed);
+    store_.change(id, "update", {child});
     return {child};
   }
   if (!mean.handle) return drawn(store_.add(id, {mean.value, noise}));
@@ -101,7 +126,7 @@ Form Sites::gaussian(GroupId id, const Form& mean, Value* sd, Value* observed) {
 
 Value* Sites::gaussianVector(GroupId id, const Form& mean, Value* covariance, Value* observed) {
   Module& module = code_.module;
-  Value* size = code_.length(mean.value);
+  Value* size = store_.call("_vector_size", {code_.length(mean.value)})[0];
   if (observed) store_.call("_vector_check", {size, code_.length(observed)});
   Value* root = store_.call("_vector_root", {covariance})[0];
   const Slot elements = mean.slot == kNoSlot ? kNoSlot : mean.slot + 1;
@@ -111,11 +136,10 @@ Value* Sites::gaussianVector(GroupId id, const Form& mean, Value* covariance, Va
     Value* row = code_.load(root, index)[0];
     Value* sd = code_.load(row, index)[0];
     const Values own = forms_.parts(forms_.unbox(code_.load(mean.value, index)[0], elements));
-    Value* centre = store_.change(id, "_vector_mean", own + Values{row, earlier[1]})[0];
+    Value* centre = store_.change(id, "vector_mean", own + Values{row, earlier[1]})[0];
     const Form element = gaussian(id, forms_.variable(sd->type, kNoSlot, centre), sd,
                                   observed ? code_.load(observed, index)[0] : nullptr);
-    Value* innovation =
-        store_.change(id, "_vector_innovation", forms_.parts(element) + Values{centre, sd})[0];
+    Value* innovation = store_.change(id, "vector_innovation", forms_.parts(element) + Values{centre, sd})[0];
     return Values{code_.push(earlier[0], {forms_.box(element)}), code_.push(earlier[1], {innovation})};
   })[0];
 }
@@ -130,7 +154,7 @@ Form Sites::emit(const Site& site, const std::vector<Form>& parameters, Value* o
         spread->type->isReference()
             ? Form{gaussianVector(id, forms_.realiseOuter(parameters[0]), spread, observed), result}
             : gaussian(id, parameters[0], spread, observed);
-    if (groups_[id].tier == Tier::Graph) store_.change(id, "_graph_tick", {});
+    if (groups_[id].tier == Tier::Graph) store_.change(id, "tick", {});
     return child;
   }
 
@@ -140,6 +164,7 @@ Form Sites::emit(const Site& site, const std::vector<Form>& parameters, Value* o
     return forms_.variable(site.op->result()->type, result,
                            store_.add(groups_.of(result), values + Values{code_.boolean(false)}));
   const Pair& pair = *flow_.parent(site, kAnyKind)->pair;
+  if (pair.depth > 0) return {scaledVector(pair, values[0], parameters[1], observed)};
   const Form parent = forms_.settle(parameters[pair.parameter],
                                     [](int i) { return i == 0 ? Forms::Fate::Keep : Forms::Fate::Realise; });
   Values others = values;

@@ -28,6 +28,7 @@ class Sites {
   ir::Value* distribution(std::string_view name, const ir::Values& arguments);
   ir::Value* applyRule(const Pair& pair, const Form& parent, const ir::Values& others, ir::Value* observed,
                        const Plain& plain);
+  ir::Value* scaledVector(const Pair& pair, ir::Value* mean, const Form& covariance, ir::Value* observed);
   Form gaussian(GroupId id, const Form& mean, ir::Value* sd, ir::Value* observed);
   ir::Value* forecastChild(GroupId id, const ir::Values& forecast, ir::Value* observed);
   ir::Value* gaussianVector(GroupId id, const Form& mean, ir::Value* covariance, ir::Value* observed);

@@ -26,7 +26,7 @@ const Types& Store::typesOf(GroupId id) {
   if (!types.empty()) return types;
   Module& module = code_.module;
   const Group& group = groups_[id];
-  types = group.tier == Tier::Graph   ? library_("_graph_empty", {})->results
+  types = group.tier == Tier::Graph   ? library_(nameOf(id, "empty"), {})->results
           : group.tier == Tier::Table ? Types{module.arrayOf(beliefTypes(group))}
                                       : beliefTypes(group);
   if (group.aliased)
@@ -72,7 +72,7 @@ Values Store::empty(const GroupSet& groups) {
   Values values;
   for (const GroupId id : groups) {
     if (groups_[id].tier == Tier::Graph) {
-      values = std::move(values) + call("_graph_empty", {});
+      values = std::move(values) + call(nameOf(id, "empty"), {});
       continue;
     }
     const size_t scalars = groups_[id].tier == Tier::Single ? beliefTypes(groups_[id]).size() : 0;
@@ -108,8 +108,12 @@ Value* Store::add(GroupId id, const Values& belief) {
   return handle;
 }
 
-Values Store::change(GroupId id, std::string_view name, const Values& arguments) {
-  Values results = call(name, get({id}) + arguments);
+std::string Store::nameOf(GroupId id, std::string_view verb) const {
+  return std::string(groups_[id].dense ? "_dense_" : "_graph_").append(verb);
+}
+
+Values Store::change(GroupId id, std::string_view verb, const Values& arguments) {
+  Values results = call(nameOf(id, verb), get({id}) + arguments);
   set({id}, results);
   results.erase(results.begin(), results.begin() + ptrdiff_t(typesOf(id).size()));
   return results;
@@ -118,7 +122,7 @@ Values Store::change(GroupId id, std::string_view name, const Values& arguments)
 Value* Store::addAlias(GroupId id, const Values& form) {
   const std::span<Value*> aliases = leaves(id).last(2);
   Value* index = code_.value(Code::Length, {aliases[1]}, code_.module.intType());
-  aliases[0] = code_.push(aliases[0], {form[0], form[1]});
+  aliases[0] = code_.push(aliases[0], {form[0]->type->isReference() ? code_.real(0) : form[0], form[1]});
   aliases[1] = code_.push(aliases[1], {form[2]});
   return index;
 }

@@ -27,14 +27,17 @@ class Store {
   void set(const GroupSet& groups, std::span<ir::Value* const> values);
   ir::Values empty(const GroupSet& groups);
 
+  void clear(GroupId id) { set({id}, empty({id})); }
+
   // Of the tiers Single and Table.
   ir::Values read(GroupId id, ir::Value* handle);
   void write(GroupId id, ir::Value* handle, const ir::Values& belief);
   ir::Value* add(GroupId id, const ir::Values& belief);
 
-  // Of the tier Graph: calls a function that takes the graph first and gives it back first, for its other
-  // results.
-  ir::Values change(GroupId id, std::string_view name, const ir::Values& arguments);
+  // Of the tier Graph: the name of one of its functions in the library, such as _graph_draw or _dense_draw.
+  std::string nameOf(GroupId id, std::string_view verb) const;
+  // Calls such a function, which takes the graph first and gives it back first, for its other results.
+  ir::Values change(GroupId id, std::string_view verb, const ir::Values& arguments);
 
   // An index for (offset, coefficient, handle), in a group that is aliased. The index 0 has the handle 0.
   ir::Value* addAlias(GroupId id, const ir::Values& form);

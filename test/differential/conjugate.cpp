@@ -42,6 +42,12 @@ const std::array<Family, kConjugatePairs> kFamilies{{
      "&", "@[1]"},
     {"[[real]]", "InvWishart(12, [[9, 2], [2, 7]])", "[[1.0, 0.2], [0.2, 0.9]]", "MvNormal([0, 0.5], @)",
      "[0.9, -0.4]", "&[0] + &[1]", "@[0][1]"},
+    {"[[real]]", "InvWishart(12, [[9, 2], [2, 7]])", "[[1.0, 0.2], [0.2, 0.9]]",
+     "MvNormal([0, 0.5], 3 * @ / 2)", "[0.9, -0.4]", "&[0] + &[1]", "@[1][1]"},
+    {"real", "Gamma(7, 5)", "1.3", "MvNormal([0, 0.5], [[1, 0.3], [0.3, 2]] / @)", "[0.9, -0.4]",
+     "&[0] - &[1]"},
+    {"real", "InvGamma(8, 6)", "0.8", "MvNormal([0, 0.5], diag([@, 2 * @]))", "[0.7, 1.4]", "&[1]"},
+    {"real", "InvGamma(8, 6)", "0.8", "MvNormal([0.2], [[(2 * sqrt(@))^2]])", "[0.7]", "&[0]"},
 }};
 
 // Each defines `it`, an expression for a parent. T is its type, D its prior and K a constant.
@@ -60,6 +66,10 @@ const std::vector<Route> kRoutes{
     {"", "var p = $K; if sample(Bernoulli(0.6)) { p ~ $D; }", "p"},
     {"", "let p ~ $D; let q ~ $D;", "(sample(Bernoulli(0.4)) ? p : q)"},
     {"mem fn cell(k: int) -> $T { return sample($D); }", "", "cell(sample(DiscreteUniform(0, 1)))"},
+    {"mem fn cell(k: int) -> $T { return sample($D); }\nmem fn level(k: int) -> real { return "
+     "sample(Normal(0, 1)); }",
+     "observe 0.3 ~ Normal(level(0), 1);", "cell(turn % 2)"},
+    {"let prior = $D;", "let p ~ prior;", "p"},
     {"", "let cell = mem(fn(k: int) => sample($D));", "cell(turn % 2)"},
     {"fn down(x: $T, k: int) -> $T { return k == 0 ? x : down(x, k - 1); }", "let p ~ $D;",
      "down(p, sample(Binomial(2, 0.5)))"},
@@ -75,7 +85,8 @@ const std::vector<Route> kRoutes{
     {"", "var p ~ $D; for _ in 0..n { observe $Y ~ $P; p ~ $D; }", "p"},
 };
 
-// C is a child of `it`, Y a value for it, X a real function of the child c, and R one of `it`.
+// C is a child of `it`, Y a value for it, X a real function of the child c, and R one of `it`. M says
+// that a child matches Y, if it is discrete.
 const std::vector<const char*> kSteps{
     "observe $Y ~ $C;",
     "if n > 0 { let c ~ $C; b += $X; }",
@@ -88,6 +99,8 @@ const std::vector<const char*> kSteps{
     "for k in 0..n { observe $Y ~ $C; if k == 0 { b += cos($R); } }",
     "track seen = $R;",
     "resample;",
+    "if sample(Bernoulli(0.5)) || $M { b += 1; }",
+    "observe sample(Bernoulli(0.3)) || $M;",
 };
 
 // Doubling `mark` gives the character itself.
@@ -106,8 +119,8 @@ using Vector = std::array<double, kStates + 1>;  // the last is scratch
 
 class LinearWriter {
  public:
-  explicit LinearWriter(uint64_t seed)
-      : random_(seed), inArray_(seed % 2 == 0), states_(seed % 5 == 0 ? 1 : kStates) {}
+  LinearWriter(uint64_t seed, bool branches)
+      : random_(seed), branches_(branches), inArray_(seed % 2 == 0), states_(seed % 5 == 0 ? 1 : kStates) {}
 
   LinearProgram write() {
     constexpr int kRounds = 200;
@@ -158,6 +171,11 @@ class LinearWriter {
   }
 
   std::string text(const Statement& statement) const {
+    const std::string once = plainText(statement);
+    return branches_ ? format("if sample(Bernoulli(0.5)) {{ {0} }} else {{ {0} }}\n", once) : once;
+  }
+
+  std::string plainText(const Statement& statement) const {
     std::string mean = format("{:.2f}", statement.offset);
     for (size_t i = 0; i < states_; ++i)
       if (statement.weights.at(i) != 0) mean += format(" + {} * {}", statement.weights.at(i), name(i));
@@ -215,6 +233,7 @@ class LinearWriter {
   }
 
   std::mt19937_64 random_;
+  bool branches_;
   bool inArray_;
   size_t states_;
   Vector mean_{};
@@ -236,21 +255,23 @@ std::string randomConjugate(uint64_t seed) {
       "data n: int = 2;\n{}\nmodel {{\nvar turn = 0;\nvar b = 0.0;\n{}\n{}{}\nreturn {{ a: $R, b }};\n}}\n",
       route.items, route.setup, steps, kSteps[0]);
 
-  constexpr std::string_view kMarks = "TDKYCPXR";
-  const std::array<std::string, kMarks.size()> meanings{family.type,
-                                                        family.prior,
-                                                        family.constant,
-                                                        family.observed,
-                                                        filled(family.child, '@', route.it),
-                                                        filled(family.child, '@', "p"),
-                                                        filled(family.childAsReal, '&', "c"),
-                                                        filled(family.asReal, '@', route.it)};
+  constexpr std::string_view kMarks = "TDKYCPXRM";
+  const std::array<std::string, kMarks.size()> meanings{
+      family.type,
+      family.prior,
+      family.constant,
+      family.observed,
+      filled(family.child, '@', route.it),
+      filled(family.child, '@', "p"),
+      filled(family.childAsReal, '&', "c"),
+      filled(family.asReal, '@', route.it),
+      std::string_view(family.childAsReal) == "real(&)" ? "sample($C) == $Y" : "true"};
   std::string source = pattern;
   for (size_t at = source.find('$'); at != std::string::npos; at = source.find('$', at))
     source.replace(at, 2, meanings.at(kMarks.find(source[at + 1])));
   return source;
 }
 
-LinearProgram randomLinear(uint64_t seed) { return LinearWriter(seed).write(); }
+LinearProgram randomLinear(uint64_t seed, bool branches) { return LinearWriter(seed, branches).write(); }
 
 }  // namespace shoal::test

@@ -62,13 +62,25 @@ TEST_P(Travelling, AgreesWithPlainSampling) {
 
 TEST_P(Linear, AgreesWithAKalmanFilter) {
   constexpr int kParticles = 4000;
-  const LinearProgram program = randomLinear(GetParam());
+  const LinearProgram program = randomLinear(GetParam(), false);
   use(program.source);
   const std::string summary = run(format("--particles {}", kParticles));
   const double error = kErrors * program.sd / std::sqrt(kParticles) + 1e-7;
   EXPECT_NEAR(numberIn(summary, "log_evidence"), program.logEvidence, 1e-6);
   EXPECT_NEAR(numberIn(summary, "mean", "a"), program.mean, error);
   EXPECT_NEAR(numberIn(summary, "sd", "a"), program.sd, error);
+
+  // Each particle then has a store of its own, and a path is smoothed by other code.
+  constexpr int kFewer = 100;
+  use(randomLinear(GetParam(), true).source);
+  const std::string branching = run(format("--particles {}", kFewer));
+  EXPECT_NEAR(numberIn(branching, "log_evidence"), program.logEvidence, 1e-6);
+  for (const char* name : {"a", "b"}) {
+    const double spread =
+        kErrors * numberIn(summary, "sd", name) * std::sqrt(1.0 / kFewer + 1.0 / kParticles) + 1e-7;
+    EXPECT_NEAR(numberIn(branching, "mean", name), numberIn(summary, "mean", name), spread) << name;
+    EXPECT_NEAR(numberIn(branching, "sd", name), numberIn(summary, "sd", name), spread) << name;
+  }
 }
 
 INSTANTIATE_TEST_SUITE_P(Pairs, Rule, testing::Range(0, kConjugatePairs), testing::PrintToStringParamName());

@@ -20,6 +20,30 @@ fn chain(count: int) -> [int] {
   for i in 0..count { last = (last + sample(coin(last))) % 3; push(made, last); }
   return made;
 }
+fn grown(count: int) -> [int] {
+  if count <= 0 { return []; }
+  var made = grown(count - 1);
+  push(made, count == 1 ? sample(coin(1)) : made[count - 2] + sample(coin(made[count - 2])));
+  return made;
+}
+fn walk(from: int, count: int) -> [int] {
+  if count <= 0 { return []; }
+  let next = (from + sample(coin(from))) % 3;
+  return concat([next], walk(next, count - 1));
+}
+type List = End | Link(head: int, tail: List);
+fn linked(from: int, count: int) -> List {
+  if count <= 0 { return End; }
+  let next ~ coin(div(4, 1 + from));
+  return Link(from + next, linked(next, count - 1));
+}
+fn listed(list: List) -> [int] {
+  match list { End => { return []; } Link(head, tail) => { return concat([head], listed(tail)); } }
+}
+fn follow(list: List) {
+  match list { End => {} Link(head, tail) => { observe 0.5 ~ Laplace(head, 2); follow(tail); } }
+}
+fn descend(xs: [int], i: int) { if i < len(xs) { observe 1 ~ Poisson(1 + xs[i]); descend(xs, i + 1); } }
 fn judge(xs: [int]) { for x in xs { observe 0.5 ~ Laplace(x, 2); } }
 )";
 
@@ -52,6 +76,19 @@ const Patterns kProducers{
     "var @ = fill(n, 1); var @i = n - 2; while @i >= 0 { @[@i] ~ coin(@[@i + 1`]); @i -= 1; }",
     ("var @r = fill(n, fill(m + 1, 1)); for i in 1..n { for j in 0..min(m, 1) { @r[i][j] ~ coin(@r[i - "
      "1`][j]); @r[i][j + 1] += @r[i`][j]; } } let @ = [sum(r) % 3 for r in @r];"),
+    "let @ = grown(n);",
+    "let @ = walk(#, n);",
+    "let @ = listed(linked(#, n));",
+    "let @l = linked(#, n); follow(@l); let @ = listed(@l);",
+    "var @: [int] = []; for i in 0..9 { if i >= n { break; } push(@, $D); }",
+    "var @ = [#]; while true { if len(@) >= n { break; } let i = len(@); push(@, @[i - 1`] + $D); }",
+    "let @ = [$D for i in 0..n + 1 if i != #][0..n];",
+    "var @ = [#]; for i in 1..n { if sample(Bernoulli(0.6)) { push(@, $D); } } while len(@) < n { push(@, "
+    "1); }",
+    "var @ = fill(n, 1); for i in 0..n { @[(i + #) % n] = $D; }",
+    ("var @r = fill(2, fill(n, 1)); for i in 1..n { for j in 0..2 + zero { if j == 0 || i == 1 { @r[j][i] ~ "
+     "coin(@r[j][i - 1`]); } } } "
+     "for i in 0..n { for j in 0..2 { let k = @r[j][i`]; $O } } let @ = @r[0] + @r[1];"),
     "let @ = & * 2 + #;",
     "let @ = & + &;",
     ("var @r = fill(n, { a: 0, b: 1 }); for i in 1..n { @r[i].a ~ coin(@r[i - 1`].b); @r[i].b = @r[i`].a + "
@@ -96,6 +133,8 @@ const Patterns kConsumers{
     "var @c = 0; for i in 0..n { let k = @[@c`]; $O @c = (@c + k + 1) % n; }",
     "observe @ ~ Poisson(1 + extra);",
     "judge(@);",
+    "descend(@, 0);",
+    "for i in 0..n { let k = $E; $O track @seen = k; }",
     "observe @ ~ Iid(Poisson(1 + extra), m);",
     "factor sum([-0.3 * k for k in @]);",
     "var fine = true; for k in @ { fine = fine && k != #; } observe fine;",
@@ -117,6 +156,8 @@ const Patterns kObservations{
     "observe k != #;",
     "factor -0.2 * k;",
     "observe k > 0 || sample(Bernoulli(0.2));",
+    "let z ~ Bernoulli(1 / (2 + k)); observe !(k == # && z);",
+    "observe sample(Categorical([1, 1 + k, 2])) == # || (k > 1 && sample(Bernoulli(1 / (2 + k))));",
     "observe true ~ Bernoulli(k > 0 ? 0.9 : 0.2);",
     "observe 0.5 ~ Normal(0, k);",
     "factor -0.1 * div(6, k);",
