@@ -4,8 +4,7 @@
 #include <unordered_set>
 #include <utility>
 
-#include "ir/builder.h"
-#include "ir/clone.h"
+#include "passes/outline.h"
 #include "passes/placement.h"
 
 namespace shoal::passes {
@@ -17,6 +16,8 @@ namespace {
 // How many draws, weights and elementary functions make vector lanes worth a kernel of their own.
 constexpr size_t kWorthAtEnd = 1;
 constexpr size_t kWorthBetween = 4;
+// In operations. LLVM's time grows faster than a function's length.
+constexpr size_t kLongKernel = 600;
 
 bool isSplat(const Op* op) { return op->code == Code::Widen && isUniform(op->operands[0]); }
 
@@ -37,21 +38,18 @@ void dropSplats(Region& region, Substitution& narrow) {
 class Splitter {
  public:
   Splitter(Module& module, const Effects& effects, Function& host)
-      : module_(module), effects_(effects), host_(host) {
-    walk(host.body, [&](const Op* op) {
-      for (const Value* operand : op->operands) ++uses_[operand];
-    });
-  }
+      : effects_(effects), outliner_(module, host) {}
 
   void split(Region& region) {
     Pending pending;
     for (Op* op : std::exchange(region.ops, {})) {
       if (needsKernel(*op, effects_) || sinks(op)) {
         // A launch chooses a living particle to print.
-        if (pending.weighs && prints(op)) launchAll(std::exchange(pending, {}).ops, region);
+        if ((pending.weighs && prints(op)) || pending.size > kLongKernel) launchAll(std::exchange(pending, {}).ops, region);
         std::unordered_set<const Value*> inside;
         hoistUniform(*op, inside, region);
         pending.ops.push_back(op);
+        walk(op, [&](const Op*) { ++pending.size; });
         pending.results.insert(op->results.begin(), op->results.end());
         pending.weighs |= (effects_.of(*op) & kWeighs) != 0;
         continue;
@@ -67,6 +65,7 @@ class Splitter {
     Ops ops;
     std::unordered_set<const Value*> results;
     bool weighs = false;
+    size_t size = 0;
   };
 
   // Whether a uniform branch can go into the kernel around it, since the host would do nothing else for it.
@@ -148,51 +147,18 @@ class Splitter {
     launch({start, ops.end()}, region);
   }
 
-  Values outputsOf(std::span<Op* const> ops) const {
-    std::unordered_map<const Value*, size_t> usesInside;
-    for (Op* op : ops)
-      walk(op, [&](const Op* nested) {
-        for (const Value* operand : nested->operands) ++usesInside[operand];
-      });
-    Values outputs;
-    for (const Op* op : ops)
-      for (Value* result : op->results)
-        if (uses_.contains(result) && uses_.at(result) > usesInside[result]) outputs.push_back(result);
-    return outputs;
-  }
-
   void launch(std::span<Op* const> ops, Region& region) {
     if (ops.empty()) return;
-    const Values outputs = outputsOf(ops);
-    Function* kernel = module_.addFunction(host_.name + ".kernel", {}, typesOf(outputs));
+    Function* kernel = outliner_.outline(ops, region, Code::Launch, "kernel");
     kernel->role = Function::Role::Kernel;
-    kernel->where = ops[0]->where;
     std::ranges::fill(kernel->resultShapes, Shape::Varying);
-    Cloner copies(module_);
-    Values inputs;
-    for (Value* value : freeValues(ops)) {
-      if (isLiteral(value)) {
-        kernel->body.ops.push_back(copies.clone(*value->def));
-      } else {
-        inputs.push_back(value);
-        copies.map(value, kernel->body.arguments.emplace_back(module_.newValue(value->type, value->shape)));
-      }
-    }
-    for (const Op* op : ops) kernel->body.ops.push_back(copies.clone(*op));
-    Builder(module_, kernel->body).add(Code::Return, copies[outputs]);
     Substitution narrow;
     dropSplats(kernel->body, narrow);
     substitute(kernel->body, narrow);
-
-    Op* launch = Builder(module_, region, kernel->where).add(Code::Launch, inputs);
-    launch->callee = kernel;
-    takeResults(launch, outputs);
   }
 
-  Module& module_;
   const Effects& effects_;
-  Function& host_;
-  std::unordered_map<const Value*, size_t> uses_;
+  Outliner outliner_;
 };
 
 }  // namespace

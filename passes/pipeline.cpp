@@ -7,6 +7,7 @@
 #include "ir/verify.h"
 #include "passes/address.h"
 #include "passes/checkpoint.h"
+#include "passes/chunks.h"
 #include "passes/conditional.h"
 #include "passes/constants.h"
 #include "passes/cps.h"
@@ -142,6 +143,7 @@ constexpr std::array kPasses{
          }},
     Pass{"widen", always<insertWidening>},
     Pass{"kernels", always<splitKernels>},
+    Pass{"chunks", always<cutIntoChunks>},
     Pass{"ownership", always<countReferences>},
     Pass{"vectorize",
          [](Module& module, const Variant& variant) {

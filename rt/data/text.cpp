@@ -29,6 +29,8 @@ std::optional<double> parseReal(std::string_view text) {
 }
 
 std::string_view trimmed(std::string_view text) {
+  const auto isVisible = [](char byte) { return byte > ' '; };  // and ASCII, as nearly every cell's ends are
+  if (text.empty() || (isVisible(text.front()) && isVisible(text.back()))) return text;
   for (size_t size = 0; size != text.size();) {
     size = text.size();
     for (const std::string_view blank : {" ", "\t", "\u00A0"}) {
