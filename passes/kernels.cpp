@@ -17,7 +17,7 @@ namespace {
 constexpr size_t kWorthAtEnd = 1;
 constexpr size_t kWorthBetween = 4;
 // In operations. LLVM's time grows faster than a function's length.
-constexpr size_t kLongKernel = 600;
+constexpr size_t kLongKernel = 300;
 
 bool isSplat(const Op* op) { return op->code == Code::Widen && isUniform(op->operands[0]); }
 
@@ -45,7 +45,8 @@ class Splitter {
     for (Op* op : std::exchange(region.ops, {})) {
       if (needsKernel(*op, effects_) || sinks(op)) {
         // A launch chooses a living particle to print.
-        if ((pending.weighs && prints(op)) || pending.size > kLongKernel) launchAll(std::exchange(pending, {}).ops, region);
+        if ((pending.weighs && prints(op)) || pending.size > kLongKernel)
+          launchAll(std::exchange(pending, {}).ops, region);
         std::unordered_set<const Value*> inside;
         hoistUniform(*op, inside, region);
         pending.ops.push_back(op);
