@@ -39,12 +39,14 @@ double ranked(Group& group, size_t rank, Measure measure) {
 struct Verdict {
   const Sighting* sighting;
   std::string reason;
+  const char* hint = "check that value, or give the model wider tails";
 };
 
 // Judges the data of one `observe` against each other, since densities have no scale of their own. Unless the
 // probe is `faithful` to the run its particles may be poor, and then many data would look bad.
 std::optional<Verdict> judge(Group group, bool faithful) {
   const size_t count = group.size();
+  const Sighting* first = group.front();
   const double typical = ranked(group, count / 2, perValue);
   const auto drop = [&](const Sighting* each) { return typical * double(each->size) - each->logDensity(); };
   const Sighting* worst = std::ranges::max(group, {}, drop);
@@ -52,8 +54,10 @@ std::optional<Verdict> judge(Group group, bool faithful) {
   if (density == -INFINITY) return std::nullopt;  // it ends one branch of the model, and another survives
   faithful |= worst->visits == 1;                 // nothing was drawn
   if (faithful && typical < -kHopeless) {
-    return Verdict{worst, format("its log density is {:.4g}{}", density,
-                                 count > 1 ? ", and most of the others here fit badly too" : "")};
+    return Verdict{worst,
+                   format("its log density is {:.4g}{}", density,
+                          count > 1 ? ", and most of the others here fit badly too" : ""),
+                   "check the units of the data and the priors; if they are right, use another method"};
   }
   if (count < 2) return std::nullopt;
 
@@ -61,7 +65,8 @@ std::optional<Verdict> judge(Group group, bool faithful) {
   // The least of n values of a heavy-tailed distribution falls about 2 log n short.
   const double allowed = std::max({kOutlying, 10 + 2 * std::log(count), (faithful ? 5 : 20) * spread}) +
                          2 * double(worst->size - 1);
-  if (density < -kOutlying && drop(worst) > allowed) {
+  // A vague prior alone makes the first unlikely.
+  if (density < (worst == first ? -kHopeless : -kOutlying) && drop(worst) > allowed) {
     return Verdict{worst, format("its log density is {:.4g}, where {:.3g} is typical", density,
                                  typical * double(worst->size))};
   }
@@ -138,8 +143,8 @@ std::vector<Diagnostic> warnOfSurprises(Model& model, const std::vector<Word>& i
     const auto verdict = judge(group->second, sweeps && probing.particles == outcome.particles);
     const std::string datum = verdict ? data.describe(verdict->sighting->datum) : "";
     if (datum.empty()) continue;
-    warnings.push_back({where, format("almost no particle explains {}: {}", datum, verdict->reason),
-                        "check that value, or give the model wider tails"});
+    warnings.push_back(
+        {where, format("almost no particle explains {}: {}", datum, verdict->reason), verdict->hint});
   }
   return warnings;
 }

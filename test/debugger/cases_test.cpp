@@ -3,9 +3,9 @@
 // that text.
 #include <map>
 
-#include "support/file.h"
 #include "support/format.h"
 #include "test/cli/shell.h"
+#include "test/markdown.h"
 
 namespace shoal::test {
 namespace {
@@ -27,10 +27,10 @@ class Cases : public Shell, public testing::WithParamInterface<const char*> {
     const Finished checked = sh("shoal check m.ppl");
     ASSERT_EQ(checked.status, 0) << checked.err;
     std::map<int, std::string> warned;
-    for (const std::string& line : split(checked.err, "\n"))
+    for (const std::string& line : linesOf(checked.err))
       if (line.starts_with("m.ppl:")) warned[std::stoi(line.substr(6))] += line;
     int number = 0;
-    for (const std::string& line : split(model, "\n")) {
+    for (const std::string& line : linesOf(model)) {
       const std::vector<std::string> parts = split(line, "// warns: ");
       const std::string& warning = warned[++number];
       if (parts.size() == 1) {
@@ -43,9 +43,7 @@ class Cases : public Shell, public testing::WithParamInterface<const char*> {
 };
 
 TEST_P(Cases, WarnWhereMarked) {
-  std::string text;
-  ASSERT_EQ(readFile(format("{}/test/debugger/{}.txt", SHOAL_SOURCE, GetParam()), SIZE_MAX / 2, text), 0);
-  const std::vector<std::string> cases = split(text, "---- ");
+  const std::vector<std::string> cases = split(source(format("test/debugger/{}.txt", GetParam())), "---- ");
   ASSERT_GT(cases.size(), 1U);
   for (size_t i = 1; i < cases.size(); ++i) {
     const size_t end = cases[i].find('\n');

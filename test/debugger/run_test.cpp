@@ -82,6 +82,14 @@ TEST_F(Debugger, FollowsADatumThroughRecordsGapsAndRecursion) {
       "m.ppl:3: almost no particle explains `y[37].readings[1]` = 90");
 }
 
+TEST_F(Debugger, AVaguePriorDoesNotMakeTheFirstDatumAnOutlier) {
+  writeSeries("0");
+  const std::string said =
+      run("data y: [real];\nmodel { let mu ~ Normal(0, 1e12); observe y ~ Normal(mu, 1); }");
+  EXPECT_SAYS(said, "log evidence");
+  EXPECT_SILENT(said, "warning");
+}
+
 TEST_F(Debugger, SaysWhenNoneOfTheDataFits) {
   writeSeries("0");
   EXPECT_SAYS(run("data y: [real];\nmodel { let mu ~ Normal(50, 0.01); observe y ~ Normal(mu, 1); }"),

@@ -6,10 +6,10 @@
 #include <numeric>
 #include <sstream>
 
-#include "support/file.h"
 #include "support/format.h"
 #include "test/cli/shell.h"
 #include "test/examples/exact.h"
+#include "test/markdown.h"
 
 namespace shoal::test {
 namespace {
@@ -27,19 +27,6 @@ shoal() {
 }
 )";
 constexpr double kErrors = 4.5;  // standard errors that an estimate may be off by
-
-std::string source(const std::string& path) {
-  std::string text;
-  EXPECT_EQ(readFile(SHOAL_SOURCE "/" + path, 1 << 20, text), 0) << path;
-  return text;
-}
-
-std::vector<std::string> linesOf(const std::string& text) {
-  std::vector<std::string> lines;
-  std::istringstream stream(text);
-  for (std::string line; std::getline(stream, line);) lines.push_back(line);
-  return lines;
-}
 
 // A summary gives each variable one line.
 std::string entryOf(const std::string& summary, const std::string& variable) {
@@ -160,28 +147,6 @@ TEST_F(AsPrinted, TheMixtureOfAFewFishIsExact) {
   const std::string lengths = "[11, 13, 21, 19, 28, 12.5, 25]";
   expectExact(run(format("shoal run \"$SOURCE\"/examples/mixture.ppl --set 'length={}'", lengths)),
               exact::mixture(exact::numbersIn(lengths)));
-}
-
-struct Block {
-  std::string language;
-  std::string file;  // named after the language, if the reader is to save it
-  std::string text;
-};
-
-std::vector<Block> blocksOf(const std::string& markdown) {
-  std::vector<Block> blocks;
-  bool inside = false;
-  for (const std::string& line : linesOf(markdown)) {
-    if (line.starts_with("```")) {
-      inside = !inside;
-      if (!inside) continue;
-      Block& block = blocks.emplace_back();
-      std::istringstream(line.substr(3)) >> block.language >> block.file;
-    } else if (inside) {
-      blocks.back().text += line + "\n";
-    }
-  }
-  return blocks;
 }
 
 // A `text` block shows what the command before it prints: its whole error, or else rows of its summary.
