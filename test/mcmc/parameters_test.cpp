@@ -101,7 +101,7 @@ const std::string kTwoLevels = R"(model {
   let mu ~ Normal(0, 1);
   let nu ~ Normal(mu, 1);
   var free ~ Bernoulli(0.5);
-  let after ~ Bernoulli(free ? 0.5 : 0.25);
+  let after ~ Bernoulli(free ? 0.5 : 0.25);  // shoal: ignore
   observe 2.0 ~ Normal(nu + shift, 1);
   return { mu, nu };
 })";
