@@ -31,8 +31,9 @@ Document::Text Document::keep(std::string_view text) {
 
 bool Document::addNumber(size_t offset, std::string_view digits) {
   int64_t integer = 0;
-  if (const auto read = std::from_chars(digits.data(), digits.data() + digits.size(), integer);
-      read.ec == std::errc() && read.ptr == digits.data() + digits.size()) {
+  const auto read = std::from_chars(digits.data(), digits.data() + digits.size(), integer);
+  const bool isMinusZero = integer == 0 && digits.starts_with('-');  // only a real can hold its sign
+  if (read.ec == std::errc() && read.ptr == digits.data() + digits.size() && !isMinusZero) {
     add(Kind::Int, offset).integer = integer;
     return true;
   }

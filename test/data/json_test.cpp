@@ -21,6 +21,7 @@ TEST(Json, ReadsScalarsAndContainers) {
   EXPECT_EQ(json("data n: int; data x: real; data b: bool; data s: string;",
                  R"({"s": "\u03bb\n", "b": true, "x": 2, "n": -9223372036854775808})"),
             R"(n=-9223372036854775808 x=2 b=true s="λ\n")");
+  EXPECT_EQ(json("data x: real; data n: int;", R"({"x": -0, "n": -0})"), "x=-0 n=0");
   EXPECT_EQ(json("data m: [[int]];", R"({"m": [[1, 2], [], [3]]})"), "m=[[1,2],[],[3]]");
   EXPECT_EQ(
       json(
