@@ -22,6 +22,7 @@ class Checked : public CheckedModel {
   std::unique_ptr<ir::Module> lower(bool enumerates, bool scores, bool simulates) override {
     program_.drawsObserved = simulates;
     program_.scoresDraws = scores;
+    program_.enumeratesModel = enumerates;
     try {
       auto module = std::make_unique<ir::Module>();
       module->schema = schema_;

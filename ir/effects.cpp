@@ -126,6 +126,7 @@ void removeUnreachable(Module& module) {
       if (op->code != Code::Sample) return;
       // A method may lower a draw to any of these.
       addMethods(op->operands[0]->type, "logpdf", pending);
+      addMethods(op->operands[0]->type, "logdraw", pending);
       addMethods(op->operands[0]->type, "enumerate", pending);
     });
   }

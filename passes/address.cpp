@@ -236,7 +236,7 @@ class Addresser {
     Builder scores(module_, logpdf->body);
     scores.add(Code::Return, {scores.real(0)});
     seeds_ = module_.addSum("Seeds");
-    seeds_->cases.push_back({"Seed", {}, {{"sample", sample}, {"logpdf", logpdf}}});
+    seeds_->cases.push_back({"Seed", {}, {{"sample", sample}, {"logdraw", logpdf}}});
     return seeds_;
   }
 

@@ -63,7 +63,7 @@ Value* scoreRetained(Builder& out, const Op& draw, Value* position) {
     advance();
   }
   if (draw.results.empty()) advance();
-  Value* density = invokeReal(out, "logpdf", operands);
+  Value* density = invokeReal(out, "logdraw", operands);
   out.add(Code::Weigh, {out.apply(Code::Min, {density, out.real(kGreatestLogDensity)})})->integer = 1;
   return position;
 }

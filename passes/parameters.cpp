@@ -154,12 +154,8 @@ Value* place(Builder& code, const Op& draw) {
   Value* value =
       readLeaf(code, "parameter_place",
                {index, start->result(), code.integer(int64_t(support.constraint)), lower, upper}, type);
-  Value* density = invokeReal(code, "logpdf", {draw.operands[0], value});
-  Value* atAnchor =
-      type->isReference()
-          ? density
-          : invokeReal(code, "logpdf", {draw.operands[0], readLeaf(code, "parameter_anchor", {}, type)});
-  code.add(Code::Weigh, callNative(code, "parameter_score", {density, atAnchor}, {density->type})->results);
+  Value* density = invokeReal(code, "logdraw", {draw.operands[0], value});
+  code.add(Code::Weigh, callNative(code, "parameter_score", {density}, {density->type})->results);
   return value;
 }
 

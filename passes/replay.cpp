@@ -35,7 +35,7 @@ void lowerDraw(Builder code, const Op& draw) {
 
   leaves = draw.results;
   leaves.insert(leaves.begin(), distribution);
-  Value* density = invokeReal(code, "logpdf", leaves);
+  Value* density = invokeReal(code, "logdraw", leaves);
   code.add(Code::Weigh, callNative(code, "replay_end", {density}, {density->type})->results)->integer = 1;
 }
 

@@ -22,7 +22,9 @@ bool changesArray(std::string_view name) { return name == "push" || name == "pop
 bool Body::isBuiltIn(Syntax name) {
   const std::string& text = name.text;
   if (inLibrary(name.where)) {
-    if (text.starts_with("__") || text == "_lower" || text == "_upper" || text == "_enumerate") return true;
+    if (text.starts_with("__") || text == "_lower" || text == "_upper" || text == "_enumerate" ||
+        text == "_logdraw" || text == "_logmass" || text == "_divide")
+      return true;
     return std::ranges::count(builtInNames(), text) > 0;
   }
   if (std::ranges::count(builtInNames(), text) == 0) return false;

@@ -1,4 +1,4 @@
-// Equality, hashing and text, which follow from the structure of a type. Arrays and sums get a function each.
+// Equality and hashing, which follow from the structure of a type. Arrays and sums get a function each.
 #include "frontend/check/operations.h"
 #include "frontend/limits.h"
 #include "rt/abi.h"
@@ -111,93 +111,6 @@ Node* Operations::hashParts(Variable* value) {
   Node* total = integer(0);
   for (size_t at = 0; at < type->parts.size(); ++at) total = combine(total, field(read(value), at));
   return total;
-}
-
-Node* Operations::join(std::span<Node* const> strings) {
-  if (strings.size() <= 1) return strings.empty() ? string("") : strings.front();
-  const size_t half = strings.size() / 2;
-  return native("string_join", types_.string, {join(strings.first(half)), join(strings.subspan(half))});
-}
-
-Nodes Operations::messageParts(const Nodes& values) {
-  Nodes parts;
-  for (Node* value : values) parts.push_back(value->type->isScalar() ? value : text(value));
-  return parts;
-}
-
-Node* Operations::text(Node* value) {
-  switch (value->type->kind) {
-    case TypeInfo::Faulty:
-    case TypeInfo::String: return value;
-    case TypeInfo::Int: return native("int_text", types_.string, {value});
-    case TypeInfo::Real: return native("real_text", types_.string, {value});
-    case TypeInfo::Bool: return choose(value, string("true"), string("false"));
-    case TypeInfo::Function:
-    case TypeInfo::Dist: return sequence({value}, string("<" + nameOf(value->type) + ">"));
-    default: break;
-  }
-  const auto write = [&](Function& function) {
-    function.hint = ir::Function::Hint::Lanewise;
-    return textOfParts(function.parameters.front());
-  };
-  return call(derive("text", {value->type}, types_.string, write), {value});
-}
-
-Node* Operations::quoted(Node* value) {
-  return value->type == types_.string ? join(Nodes{string("\""), value, string("\"")}) : text(value);
-}
-
-Node* Operations::textOfFields(Node* fields, std::string open, const std::string& close) {
-  const Type type = fields->type;
-  Nodes code;
-  Variable* kept = keep(fields, code);
-  Nodes pieces;
-  for (size_t at = 0; at < type->parts.size(); ++at) {
-    const size_t index = type->kind == TypeInfo::Record ? type->written[at] : at;
-    if (type->kind == TypeInfo::Record) open += type->names[index] + ": ";
-    pieces.push_back(string(std::exchange(open, ", ")));
-    pieces.push_back(quoted(field(read(kept), index)));
-  }
-  pieces.push_back(string(pieces.empty() ? open + close : close));
-  return sequence(code, join(pieces));
-}
-
-Node* Operations::textOfParts(Variable* value) {
-  const Type type = value->type;
-  switch (type->kind) {
-    case TypeInfo::Optional: return choose(isPresent(value), text(content(value)), string("none"));
-    case TypeInfo::Tuple: return textOfFields(read(value), "(", ")");
-    case TypeInfo::Record: return textOfFields(read(value), "{ ", " }");
-    case TypeInfo::Sum:
-      if (type->isMap()) {
-        return textOfFields(tuple({callLibrary("keys", {read(value)}), callLibrary("values", {read(value)})}),
-                            "Map(", ")");
-      }
-      return byCase(value, [&](size_t index) {
-        const Case& each = program_.cases(type)[index];
-        return each.fields->isUnit() ? string(each.name)
-                                     : textOfFields(caseFields(read(value), index), each.name + "(", ")");
-      });
-    default: break;
-  }
-  // Joining by halves copies each character log n times, not n.
-  const auto write = [&](Function& halves) {
-    halves.hint = ir::Function::Hint::Lanewise;
-    Variable* array = halves.parameters[0];
-    Variable* first = halves.parameters[1];
-    Variable* end = halves.parameters[2];
-    Nodes code;
-    Variable* middle = keep(
-        arithmetic(Code::ShiftRight, arithmetic(Code::WrapAdd, read(first), read(end)), integer(1)), code);
-    return sequence(code,
-                    choose(test(Code::Eq, read(middle), read(first)), quoted(load(read(array), read(first))),
-                           join(Nodes{call(&halves, {read(array), read(first), read(middle)}), string(", "),
-                                      call(&halves, {read(array), read(middle), read(end)})})));
-  };
-  Function* elements = derive("text.elements", {type, types_.integer, types_.integer}, types_.string, write);
-  return choose(
-      test(Code::Eq, length(value), integer(0)), string("[]"),
-      join(Nodes{string("["), call(elements, {read(value), integer(0), length(value)}), string("]")}));
 }
 
 }  // namespace shoal::frontend

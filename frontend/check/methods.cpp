@@ -25,7 +25,7 @@ std::string plainName(const Instance& distribution) {
 std::optional<MethodType> Program::methodType(std::string_view name, Type value) {
   if (name == "check") return {{{}, types.unit}};
   if (name == "sample" || name == "enumerate") return {{{}, value}};
-  if (name == "logpdf") return {{{value}, types.real}};
+  if (name == "logpdf" || name == "logdraw") return {{{value}, types.real}};
   if (name == "log_evidence") return {{{}, types.real}};
   if (name == "mean" || name == "variance") {
     const Type moment = value->faulty() ? value : types.moment(value);
@@ -33,6 +33,8 @@ std::optional<MethodType> Program::methodType(std::string_view name, Type value)
   }
   if (!value->isScalar() && !value->faulty()) return {};
   if (name == "quantile") return {{{types.real}, value}};
+  if (name == "logmass") return {{{types.tuple({types.real, types.real})}, types.real}};
+  if (name == "divide") return {{{types.tuple(Types(4, types.real))}, value}};
   if (name == "lower" || name == "upper") return {{{}, types.real}};
   return {{{types.real}, types.real}};
 }
@@ -107,6 +109,8 @@ Function* Program::method(Instance& distribution, const std::string& name) {
     return found->second;
   const Item& item = *distribution.item;
   if (name == "enumerate" && !inLibrary(item.where)) return method(distribution, "sample");
+  if (name == "logdraw" && inLibrary(item.where) && std::ranges::count(item.members, name, &Item::name) == 0)
+    return method(distribution, "logpdf");
   tentative_ = true;
   std::string complaint = format("{} has no {}", plainName(distribution), name);
   Function* function = nullptr;

@@ -1,6 +1,6 @@
 // What is done to typed values, whatever the syntax that asked for it: conversions.cpp widens them,
-// overloads.cpp calls declared functions on them, derived.cpp compares, hashes and prints them, and
-// memory.cpp remembers them.
+// overloads.cpp calls declared functions on them, derived.cpp compares and hashes them, text.cpp prints them,
+// and memory.cpp remembers them.
 //
 // The type of `[]`, `none` or `Nil` has a hole. A node with such a type is *open*: it is a literal, or is
 // built of them by generic calls, and `coerce` gives it its final type in place. Every use of a node coerces
@@ -37,12 +37,14 @@ class Operations : public Forge {
   // derived.cpp
   Node* equal(Node* left, Node* right);  // of one type, with no opaque part
   Node* hash(Node* value);
-  Node* text(Node* value);
-  Node* join(std::span<Node* const> strings);
-  Nodes messageParts(const Nodes& values);
   // The one function for that job and those types; `write` gives its value from its parameters.
   Function* derive(const std::string& job, const Types& parameters, Type result,
                    const std::function<Node*(Function&)>& write);
+
+  // text.cpp
+  Node* text(Node* value);
+  Node* join(std::span<Node* const> strings);
+  Nodes messageParts(const Nodes& values);
 
   // memory.cpp
   Node* memoize(Node* function, bool inConstant);
@@ -56,9 +58,11 @@ class Operations : public Forge {
   Node* convert(Node* node, Type to);
   Node* equalParts(Variable* left, Variable* right);
   Node* hashParts(Variable* value);
-  Node* quoted(Node* value);
-  Node* textOfParts(Variable* value);
-  Node* textOfFields(Node* fields, std::string open, const std::string& close);
+  // Each gives a statement that pushes text onto the array `pieces`.
+  Node* addText(Variable* pieces, Node* value);
+  Node* addQuoted(Variable* pieces, Node* value);
+  Node* addParts(Variable* pieces, Variable* value);
+  Node* addFields(Variable* pieces, Node* fields, std::string open, const std::string& close);
   Node* lookUp(const std::function<Node*()>& key, Node* compute);
   Node* callOuter(Node* depth, Function* function, Nodes arguments);
 };

@@ -22,13 +22,24 @@ Node* Body::draw(Syntax syntax, const std::string& name, bool isParameter) {
   Nodes code;
   Variable* target = keep(dist, code);
   Variable* proposal = keep(proposed, code);
-  Variable* drawn = keep(op(Code::Sample, dist->type->element(), {read(proposal)}, parameter, name), code);
-  const auto density = [&](Variable* under) {
-    return invoke("logpdf", types_.real, {read(under), read(drawn)});
+  const auto from = [&](Variable* source) {
+    return op(Code::Sample, dist->type->element(), {read(source)}, parameter, name);
   };
-  code.push_back(op(Code::Weigh, types_.unit, {arithmetic(Code::Sub, density(target), density(proposal))}, 1,
-                    isParameter ? name : ""));
-  return sequence(code, read(drawn));
+  Nodes corrected;
+  Variable* drawn = keep(from(proposal), corrected);
+  const auto density = [&](Variable* under) {
+    return invoke("logdraw", types_.real, {read(under), read(drawn)});
+  };
+  corrected.push_back(op(Code::Weigh, types_.unit,
+                         {arithmetic(Code::Sub, density(target), density(proposal))}, 1,
+                         isParameter ? name : ""));
+  Node* guided = sequence(corrected, read(drawn));
+  // Enumeration has no use for a proposal. But whether a real parameter is moved, and so how it is fixed,
+  // must not differ between methods.
+  Type scalar = drawn->type;
+  while (scalar->kind == TypeInfo::Array) scalar = scalar->element();
+  if (isParameter && scalar == types_.real) return sequence(code, guided);
+  return sequence(code, choose(op(Code::Enumerating, types_.boolean), from(target), guided));
 }
 
 Node* Body::observation(Syntax syntax) {

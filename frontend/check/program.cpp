@@ -120,7 +120,7 @@ void Program::checkItem(const Item& item) {
       allGlobals_.push_back(&declared);
       if (item.kind == Item::Kind::Data) {
         inputs.push_back(&declared);
-        requireReportable(declared.type, item.type->where, "data");
+        requireReportable(declared.type, item.type->where, "data", true);
       }
       if (item.type != nullptr && declared.initializer != nullptr) {
         within(declared.initializer, [&] { Body(*this, {}).checkInitializer(declared); });
@@ -154,8 +154,8 @@ Global& Program::global(const Item* item, Location use) {
   return found;
 }
 
-void Program::requireReportable(Type type, Location where, std::string_view what) {
-  if (const Type part = opaquePart(type, true)) {
+void Program::requireReportable(Type type, Location where, std::string_view what, bool mapsToo) {
+  if (const Type part = opaquePart(type, mapsToo)) {
     report(where, format("{} cannot hold a {}", what, nameOf(part)),
            part->kind == TypeInfo::Dist  ? "use a draw from it, or its mean"
            : part->kind == TypeInfo::Sum ? "use arrays of its keys and values"

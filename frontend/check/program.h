@@ -61,8 +61,9 @@ class Program {
   Types states;  // of the particle variables
   bool infers = false;
   bool infersExactly = false;
-  bool scoresDraws = false;    // asked of the module being lowered
-  bool drawsObserved = false;  // likewise
+  bool scoresDraws = false;      // asked of the module being lowered
+  bool drawsObserved = false;    // likewise
+  bool enumeratesModel = false;  // likewise
 
   const std::vector<Case>& cases(Type sum);
 
@@ -99,7 +100,7 @@ class Program {
   int64_t addState(Type type);
   size_t trackNamed(const std::string& name, Location where, Type type);
   int64_t passertAt(Location where, Type type);
-  void requireReportable(Type type, Location where, std::string_view what);
+  void requireReportable(Type type, Location where, std::string_view what, bool mapsToo = false);
 
   Node* addNode(Node node) { return &nodes_.emplace_back(std::move(node)); }
   Variable* addVariable(Variable variable) { return &variables_.emplace_back(variable); }

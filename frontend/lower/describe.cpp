@@ -26,7 +26,7 @@ class Describer {
   Schema::TypeId add(Type type, const std::vector<size_t>& order) {
     const auto id = Schema::TypeId(schema_.types.size());
     schema_.types.emplace_back();
-    Schema::Type described{.kind = kindOf(type), .name = nameOf(type)};
+    Schema::Type described{.kind = kindOf(type), .name = nameOf(type), .isMap = type->isMap()};
     if (type->kind == TypeInfo::Array || type->kind == TypeInfo::Optional)
       described.element = idOf(type->element());
     if (type->kind == TypeInfo::Tuple) described.fields = fieldsOf(type, {});

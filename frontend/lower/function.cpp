@@ -26,6 +26,8 @@ class FunctionLowering {
       : module_(module), code_(module.module(), lowered.body, lowered.where) {}
 
   void run(const Function& source, const ir::Function& lowered) {
+    if (&source == module_.program.model || !module_.program.infers || !module_.enumerates)
+      enumerating_ = module_.program.enumeratesModel;
     Variables parameters = source.captures;
     parameters.insert(parameters.end(), source.parameters.begin(), source.parameters.end());
     bind(parameters, lowered.parameters());
@@ -185,6 +187,7 @@ class FunctionLowering {
         if (node.type->kind == TypeInfo::Bool || node.type->kind == TypeInfo::Int ||
             module_.program.scoresDraws || (node.integer > 0 && node.type->kind == TypeInfo::Array))
           module_.demand(node.children[0]->type, "logpdf");
+        if (module_.program.scoresDraws) module_.demand(node.children[0]->type, "logdraw");
         if (node.integer > 0 && module_.program.scoresDraws) {
           for (const char* bound : {"lower", "upper"})
             module_.demand(module_.program.types.dist(module_.program.types.real), bound);
@@ -277,6 +280,9 @@ class FunctionLowering {
   }
 
   Values branch(const Node& node) {
+    if (const Node& test = *node.children[0];
+        test.kind == Kind::Op && test.code == Code::Enumerating && enumerating_)
+      return lower(*node.children[*enumerating_ ? 1 : 2]);
     ir::Value* condition = lower(*node.children[0]).front();
     const Variables& assigned = assignedIn(node);
     const Values before = valuesOf(assigned);
@@ -341,6 +347,7 @@ class FunctionLowering {
   ModuleLowering& module_;
   ir::Builder code_;
   Op* body_ = nullptr;
+  std::optional<bool> enumerating_;  // whether enumeration drives this function, if that is always the same
   std::vector<Loop> loops_;
   std::unordered_map<const Variable*, Values> values_;
   std::unordered_map<const Node*, Variables> assigned_;

@@ -30,7 +30,8 @@ ir::Function* ModuleLowering::link(std::string_view name, std::string_view metho
   const Function* source = program.libraryFunction(std::string(name));
   ir::Function* lowered = function(source);
   if (!method.empty()) demand(source->result, std::string(method));
-  if (method == "sample" && program.scoresDraws) demand(source->result, "logpdf");
+  if (method == "sample" && program.scoresDraws)
+    for (const char* density : {"logpdf", "logdraw"}) demand(source->result, density);
   lowerPending();
   return lowered;
 }

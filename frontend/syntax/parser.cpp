@@ -1,9 +1,8 @@
 // Runs the generated parser, and words its faults. After one, parsing resumes at the next statement or item.
 #include "frontend/syntax/parser.h"
 
-#include <ShoalLexer.h>
-
 #include "frontend/limits.h"
+#include "frontend/syntax/lexer.h"
 #include "frontend/syntax/stages.h"
 #include "support/format.h"
 
@@ -225,7 +224,7 @@ class DepthLimitedParser : public Grammar {
 std::unique_ptr<ast::File> parse(std::string_view text, uint32_t file, Faults& faults) {
   const size_t earlier = faults.count();
   antlr4::ANTLRInputStream input(text.data(), text.size());
-  grammar::ShoalLexer lexer(&input);
+  Lexer lexer(&input);
   antlr4::CommonTokenStream stream(&lexer);
   stream.fill();
   const std::vector<Token*> tokens = stream.getTokens();

@@ -75,21 +75,17 @@ struct ParameterCalls {
     if (isArray) {
       value.array = Handle(transform.constrain(value.array.array(), rest, self.logPrior_));
       value.word.object = value.array.get();
-      self.tail_ = {};
     } else {
       value.word.real = transform.constrain(rest, self.logPrior_);
-      self.tail_ = transform.tailAt(self.position_[self.coordinate_], value.word.real);
     }
     self.coordinate_ = self.position_.size() - rest.size();
     value.set = true;
     return value.word;
   }
 
-  double anchor() const { return self.tail_.anchor; }
-
-  bool score(double logDensity, double atAnchor) const {
+  bool score(double logDensity) const {
     self.scoring_ = false;
-    self.logPrior_ += logDensity + self.tail_.stretch * (logDensity - atAnchor);
+    self.logPrior_ += logDensity;
     return std::isfinite(self.logPrior_);
   }
 
@@ -126,9 +122,8 @@ Object* shoal_parameter_place_object(Lane* lane, int64_t index, Object* drawn, i
       ParameterCalls(lane).place(index, {.object = drawn}, true, {Constraint(constraint), lower, upper});
   return Handle::share(value.object).take();
 }
-double shoal_parameter_anchor_real(Lane* lane) { return ParameterCalls(lane).anchor(); }
-double shoal_parameter_score(Lane* lane, double logDensity, double atAnchor) {
-  return ParameterCalls(lane).score(logDensity, atAnchor) ? 0 : kDead;
+double shoal_parameter_score(Lane* lane, double logDensity) {
+  return ParameterCalls(lane).score(logDensity) ? 0 : kDead;
 }
 }
 // NOLINTEND(readability-identifier-naming)

@@ -45,7 +45,6 @@ class ParameterValues {
   bool draws_ = false;
   bool scoring_ = false;
   size_t coordinate_ = 0;
-  Transform::Tail tail_{};
 };
 
 }  // namespace shoal::rt

@@ -8,10 +8,15 @@ namespace shoal::rt {
 namespace {
 
 constexpr double kFarthest = 700;  // of a logarithm, so that a draw that rounded to a bound is finite
-constexpr double kGreatest = DBL_MAX / 4;
 
 double logOf(double x) { return std::clamp(std::log(std::max(x, 0.0)), -kFarthest, kFarthest); }
 double logLogistic(double u) { return std::min(u, 0.0) - std::log1p(std::exp(-std::abs(u))); }
+
+// The log of a width, times an exponential density over the log distances that lie beyond it.
+double spreadBeyond(double width, double logDistance) {
+  const double scale = std::max(std::abs(std::log(width)), 36.0);
+  return std::log(width) - std::abs(logDistance - std::log(width)) / scale - std::log(scale);
+}
 
 double next(std::span<const double>& position) {
   const double coordinate = position.front();
@@ -44,8 +49,8 @@ Array* constrainSimplex(size_t size, std::span<const double>& position, double& 
   for (const Word& log : x) total += std::exp(log.real - greatest);
   for (Word& element : x) {
     const double log = element.real - greatest - std::log(total);
-    logJacobian += log;
-    element.real = std::exp(log);
+    logJacobian += log < std::log(DBL_MIN) ? spreadBeyond(DBL_MIN, log) : log;
+    element.real = std::clamp(std::exp(log), DBL_MIN, size == 1 ? 1 : std::nextafter(1.0, 0.0));
   }
   return arrayOf(x, 0);
 }
@@ -95,39 +100,26 @@ void Transform::unconstrain(double value, std::vector<double>& position) const {
 double Transform::constrain(std::span<const double>& position, double& logJacobian) const {
   const double u = next(position);
   if (std::isinf(lower) && std::isinf(upper)) return u;
-  double value = 0;
-  if (std::isinf(upper)) {
-    value = lower + std::min(std::exp(u), kGreatest);
-    logJacobian += u;
-  } else if (std::isinf(lower)) {
-    value = upper - std::min(std::exp(-u), kGreatest);
-    logJacobian -= u;
-  } else {
-    const double half = upper / 2 - lower / 2;
-    const double near = 2 * std::exp(logLogistic(-std::abs(u))) * half;
-    value = u < 0 ? lower + near : upper - near;
-    logJacobian += std::log(2.0) + std::log(half) + logLogistic(u) + logLogistic(-u);
-  }
-  // The density may have a pole at a bound.
-  return std::min(std::max(value, std::max(std::nextafter(lower, upper), lower + DBL_MIN)),
-                  std::min(std::nextafter(upper, lower), upper - DBL_MIN));
-}
-
-Transform::Tail Transform::tailAt(double coordinate, double value) const {
-  constexpr double kSmall = 1e-290;
-  constexpr double kApart = 16;
-  if (std::isinf(lower) && std::isinf(upper)) return {value, 0};
   const double half = upper / 2 - lower / 2;
-  const bool fromLower = std::isinf(half) ? std::isinf(upper) : coordinate < 0;
+  const bool isOpen = std::isinf(half);
+  const bool fromLower = isOpen ? std::isinf(upper) : u < 0;
   const double bound = fromLower ? lower : upper;
-  const double inward = fromLower ? coordinate : -coordinate;
-  const double logDistance = std::isinf(half) ? inward : std::log(2.0) + std::log(half) + logLogistic(inward);
-  const double near = std::max(std::abs(bound) * 0x1p-40, kSmall);
-  const bool isNear = logDistance < std::log(near) && kApart * near < half;
-  if (!isNear && logDistance < -std::log(kSmall)) return {value, 0};
-  const double anchor = bound + (fromLower ? 1 : -1) * (isNear ? kApart * near : 1 / (kApart * kSmall));
-  const double logRounded = std::log(std::abs(value - bound));
-  return {anchor, (logDistance - logRounded) / (logRounded - std::log(std::abs(anchor - bound)))};
+  const double other = fromLower ? upper : lower;
+  const double sign = fromLower ? 1 : -1;
+  const double logDistance = isOpen ? sign * u : std::log(2.0) + std::log(half) + logLogistic(sign * u);
+  const double width = std::max(std::abs(std::nextafter(bound, other) - bound), DBL_MIN);
+  const double first = bound + sign * width;
+  if (logDistance < std::log(width)) {
+    logJacobian += spreadBeyond(width, logDistance);
+    return first;
+  }
+  if (logDistance > std::log(DBL_MAX)) {
+    logJacobian += spreadBeyond(DBL_MAX, logDistance);
+    return sign * DBL_MAX;
+  }
+  logJacobian += logDistance + (isOpen ? 0 : logLogistic(-sign * u));
+  const double value = std::clamp(bound + sign * std::exp(logDistance), -DBL_MAX, DBL_MAX);
+  return value == first || value == bound ? std::nextafter(first, other) : value;
 }
 
 void Transform::unconstrain(const Array* value, std::vector<double>& position) const {

@@ -17,18 +17,11 @@ struct Transform {
   void unconstrain(double value, std::vector<double>& position) const;
   void unconstrain(const Array* value, std::vector<double>& position) const;
 
-  // These take their coordinates from the front of `position`, and add to `logJacobian`.
+  // These take their coordinates from the front of `position`, and add to `logJacobian`. Many coordinates
+  // give the last real before a bound, as most of Beta(0.001, 0.001) does. There the Jacobian spreads that
+  // real's mass over them, if it is added to the method `logdraw` (rt/library/common/draws.ppl).
   double constrain(std::span<const double>& position, double& logJacobian) const;
   Array* constrain(const Array* like, std::span<const double>& position, double& logJacobian) const;
-
-  // A value may round far from where its coordinate puts it, as most of Beta(0.001, 0.001) does. There the
-  // density is taken as a power of the distance from the bound: with f its logarithm, it is
-  // f(value) + stretch * (f(value) - f(anchor)). Elsewhere the anchor is the value.
-  struct Tail {
-    double anchor;
-    double stretch;
-  };
-  Tail tailAt(double coordinate, double value) const;
 };
 
 }  // namespace shoal::rt

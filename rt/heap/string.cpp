@@ -29,6 +29,14 @@ Object* shoal_string_join(Lane* /*lane*/, const Object* left, const Object* righ
   return joined(textOf(left), textOf(right));
 }
 
+// NOLINTNEXTLINE(readability-identifier-naming)
+extern "C" Object* shoal_string_join_all(Lane* /*lane*/, const Array* pieces) {
+  std::string whole;
+  for (int64_t i = 0; i < lengthOf(pieces) && whole.size() <= INT32_MAX; ++i)
+    whole += textOf(elementOf(pieces, i)->object);
+  return makeString(whole);
+}
+
 int64_t shoal_string_compare(Lane* /*lane*/, const Object* left, const Object* right) {
   return std::clamp(textOf(left).compare(textOf(right)), -1, 1);
 }

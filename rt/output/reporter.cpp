@@ -198,7 +198,7 @@ int Reporter::finish(const Conclusion& conclusion, double compileSeconds, std::v
         {{}, format("{} has no checkpoints to trace; use --method smc", nameOf(outcome.method))});
   if (std::ranges::any_of(state.run.output.draws, isCsv) && csvLeavesOut(schema, schema.result)) {
     warnings.push_back(
-        {schema.returned, "the CSV file leaves out strings and cases with fields", "FILE.jsonl holds them"});
+        {schema.returned, "the CSV file leaves out strings, maps and cases with fields", "FILE.jsonl holds them"});
   }
   for (const Diagnostic& warning : withoutSilenced(std::move(warnings), schema.files))
     results.warnings.push_back(asWarning(schema, warning));

@@ -2,6 +2,7 @@
 
 #include <cmath>
 
+#include "rt/summary/map_entries.h"
 #include "support/format.h"
 
 namespace shoal::rt {
@@ -30,16 +31,18 @@ struct Writer {
   const Layouts& layouts;
   std::string& out;
   size_t end;
-  bool json;
+  Notation notation;
+  bool json = notation == Notation::Json;
+  size_t maps = 0;  // that enclose the value
 
   void scalar(Kind kind, const Value& value) {
     if (kind == Kind::String) return appendJsonString(out, value.string().substr(0, end));
     const Word word = value.word();
     if (kind == Kind::Bool) {
       out += word.integer != 0 ? "true" : "false";
-    } else if (kind == Kind::Real && !json) {
+    } else if (kind == Kind::Real && notation == Notation::Source) {
       out += format("{:.4g}", word.real);
-    } else if (kind == Kind::Real && !std::isfinite(word.real)) {
+    } else if (kind == Kind::Real && json && !std::isfinite(word.real)) {
       appendJsonNumber(out, word.real);
     } else if (Cursor* cursor = value.cursor()) {
       out += cursor->text.of(word, kind == Kind::Real);
@@ -77,8 +80,34 @@ struct Writer {
     return true;
   }
 
+  // As an array of pairs, in the order of their keys.
+  void writeMap(const Compound& map) {
+    constexpr size_t kDeepest = 1000;
+    if (++maps > kDeepest) throw Error({}, format("a value has maps nested more than {} deep", kDeepest));
+    const MapReader reader(layouts, map.type);
+    const std::vector<const Word*> entries = reader.entries(map.object);
+    const std::string_view comma = json ? "," : ", ";
+    std::vector<Compound> stack;
+    std::string_view before;
+    out += '[';
+    for (const std::vector<size_t>& group : reader.groupByKey(entries)) {
+      if (out.size() > end) break;
+      out.append(std::exchange(before, comma)).append(json ? "[" : "(");
+      walk(layouts, reader.key().type, {reader.key().order, entries[group.front()]}, *this, stack);
+      out += comma;
+      walk(layouts, reader.value().type, {reader.value().order, entries[group.front()]}, *this, stack);
+      out += json ? ']' : ')';
+    }
+    out += ']';
+    --maps;
+  }
+
   bool enter(const Compound& compound) {
     const Schema::Type& type = layouts.type(compound.type);
+    if (type.isMap) {
+      writeMap(compound);
+      return false;
+    }
     if (json && type.kind == Kind::Array && compound.count > 0 && compound.content.inColumns() &&
         layouts.type(type.element).kind == Kind::Real && writeColumnsOfReals(compound)) {
       return false;
@@ -118,7 +147,7 @@ struct Writer {
 
 bool appendValue(std::string& out, const Layouts& layouts, Schema::TypeId type, Value value,
                  Notation notation, size_t limit) {
-  Writer writer{layouts, out, out.size() + limit, notation == Notation::Json};
+  Writer writer{layouts, out, out.size() + limit, notation};
   std::vector<Compound> stack;
   walk(layouts, type, value, writer, stack);
   if (out.size() <= writer.end) return true;

@@ -9,7 +9,7 @@
 
 namespace shoal::rt {
 
-enum class Notation : uint8_t { Json, Source };
+enum class Notation : uint8_t { Json, Source, Exact /* as Source, with all the digits of a real */ };
 
 // Shared parts are written each time they occur, so a small value can have an enormous text. If this one
 // passes `limit` bytes, it stops there and returns false. Functions and distributions are written as null.

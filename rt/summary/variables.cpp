@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "rt/summary/map_entries.h"
 #include "rt/summary/value_text.h"
 #include "support/format.h"
 
@@ -12,6 +13,7 @@ namespace {
 using Kind = Schema::Kind;
 
 constexpr size_t kLongestLabel = 200;
+constexpr size_t kLongestKey = 100'000;
 constexpr size_t kMostVariables = 5'000'000;
 
 Variable::Kind variableKind(Kind kind) {
@@ -104,7 +106,7 @@ std::vector<Variable> VariableFinder::find(const Holders& holders, Schema::TypeI
   return std::exchange(found_, {});
 }
 
-// Only sums can be recursive, and they are not entered here, so the depth is that of the type.
+// Only declared sums can be recursive, and they are not entered here, so the depth is that of the type.
 void VariableFinder::visit(const Holders& holders, Schema::TypeId id, const uint32_t* order,
                            const Path& path) {
   const Schema::Type& type = layouts_.type(id);
@@ -121,7 +123,7 @@ void VariableFinder::visit(const Holders& holders, Schema::TypeId id, const uint
               {path.name.empty() ? own : format("{}.{}", path.name, own), path.optional});
       }
       break;
-    default: visitScalar(holders, id, *order, path);
+    default: type.isMap ? visitMap(holders, id, *order, path) : visitScalar(holders, id, *order, path);
   }
 }
 
@@ -163,6 +165,34 @@ void VariableFinder::visitArray(const Holders& holders, Schema::TypeId id, uint3
     }
     visit(elements, layouts_.type(id).element, layout.data(),
           {format("{}[{}]", path.name, index), path.optional});
+  }
+}
+
+// Each key is summarised over the draws that have it.
+void VariableFinder::visitMap(const Holders& holders, Schema::TypeId id, uint32_t place, const Path& path) {
+  const MapReader reader(layouts_, id);
+  std::vector<const Word*> entries;
+  Holders all;
+  for (const Holder& holder : holders) {
+    const bool uniform = isUniform(holder, place);
+    forEachRun(holder, place, [&](const DrawRun& run) {
+      for (const Word* entry : reader.entries(run.value.object)) {
+        entries.push_back(entry);
+        all.push_back({nullptr, entry, run.begin, run.end, holder.sweep, uniform});
+      }
+    });
+  }
+  for (const std::vector<size_t>& group : reader.groupByKey(entries)) {
+    Holders values;
+    for (const size_t entry : group) values.push_back(all[entry]);
+    std::string name = path.name + '[';
+    if (!appendValue(name, layouts_, reader.key().type, {reader.key().order, entries[group.front()]},
+                     Notation::Exact, kLongestKey)) {
+      throw Error(where_,
+                  format("`{}` has a key whose text takes more than {} bytes", path.name, kLongestKey),
+                  "return its keys and its values as arrays");
+    }
+    visit(values, reader.value().type, reader.value().order, {name + ']', path.optional});
   }
 }
 

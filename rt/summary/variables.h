@@ -62,6 +62,7 @@ class VariableFinder {
 
   void visit(const Holders& holders, Schema::TypeId id, const uint32_t* order, const Path& path);
   void visitArray(const Holders& holders, Schema::TypeId id, uint32_t place, const Path& path);
+  void visitMap(const Holders& holders, Schema::TypeId id, uint32_t place, const Path& path);
   void visitScalar(const Holders& holders, Schema::TypeId id, uint32_t place, const Path& path);
   void listValues(Variable& variable, Schema::TypeId id, std::span<DrawRun> runs);
   [[noreturn]] void refuseNaN(const std::string& name) const;
