@@ -74,6 +74,7 @@ void Emitter::emitLoop(Scope& scope, const Regs& initial) {
   out_.CreateBr(scope.header);
   out_.SetInsertPoint(scope.header);
   for (size_t i = 0; i < initial.size(); ++i) define(body.arguments[i], out_.get(scope.arguments[i]));
+  pollIn(*scope.op);
   emitRegion(body);
 }
 

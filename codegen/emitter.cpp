@@ -53,7 +53,10 @@ void Emitter::emitFunction() {
     results_.push_back(out_.variable(type));
     out_.CreateStore(llvm::Constant::getNullValue(type), results_.back());
   }
-  if (source_.recursive) checkStack();
+  if (source_.recursive) {
+    checkStack();
+    poll();
+  }
   emitRegion(source_.body);
 
   out_.SetInsertPoint(finish_);

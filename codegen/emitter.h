@@ -87,6 +87,11 @@ class Emitter {
   void raise(const ir::Op& op, Reg lanes, const Items& message);
   void check(const ir::Op& op, Reg failed, const Items& message);
   void checkStack(size_t wanted = 0);  // in bytes, beyond the frame
+  void endWith(llvm::CallInst* call);
+
+  // polls.cpp
+  void poll();
+  void pollIn(const ir::Op& loop);
 
   // arithmetic.cpp
   Reg arithmetic(const ir::Op& op, Regs in);

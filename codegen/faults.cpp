@@ -4,15 +4,12 @@
 #include "rt/faults/message.h"
 
 namespace shoal::codegen {
-namespace {
 
-void endWith(Writer& out, llvm::CallInst* call) {
+void Emitter::endWith(llvm::CallInst* call) {
   call->setDoesNotReturn();
   call->addFnAttr(llvm::Attribute::Cold);
-  out.CreateUnreachable();
+  out_.CreateUnreachable();
 }
-
-}  // namespace
 
 Reg Emitter::site(const ir::Op& op) { return op.where ? out_.getInt64(op.where.packed()) : callerSite_; }
 
@@ -46,7 +43,7 @@ void Emitter::raise(const ir::Op& op, Reg lanes, const Items& message) {
   if (!op.where) publishSite(op);
   Reg table = unit_.record({unit_.record(parts), out_.getInt64(op.where.packed()),
                             out_.getInt32(parts.size()), out_.getInt32(width)});
-  endWith(out_, SHOAL_RUNTIME(out_, shoal_fail, lane_, table, spilled));
+  endWith(SHOAL_RUNTIME(out_, shoal_fail, lane_, table, spilled));
 }
 
 void Emitter::check(const ir::Op& op, Reg failed, const Items& message) {
@@ -60,7 +57,7 @@ void Emitter::check(const ir::Op& op, Reg failed, const Items& message) {
 void Emitter::checkStack(size_t wanted) {
   Reg limit = out_.at(laneField(offsetof(rt::Lane, stackLimit), out_.pointer), wanted);
   out_.rarely(out_.CreateICmpULT(out_.CreateStackSave(), limit), {}, [&] {
-    endWith(out_, SHOAL_RUNTIME(out_, shoal_escape_recursion, callerSite_));
+    endWith(SHOAL_RUNTIME(out_, shoal_escape_recursion, callerSite_));
     return Regs{};
   });
 }

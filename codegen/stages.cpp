@@ -44,6 +44,7 @@ void Emitter::runStages() {
   llvm::BasicBlock* round = out_.newBlock();
   out_.CreateBr(round);
   out_.SetInsertPoint(round);
+  poll();
   Reg ran = out_.getFalse();
   for (const ir::Function* stage : stages_->functions)
     ran = out_.CreateOr(ran, out_.CreateCall(unit_.stage(*stage, stages_),

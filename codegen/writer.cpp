@@ -51,7 +51,7 @@ Regs Writer::choose(Reg condition, Path rare, Path usual) {
 }
 
 void Writer::tag(llvm::Instruction* access, Memory memory) {
-  constexpr std::array kNames{"lane", "global", "header", "element", "column", "stack"};
+  constexpr std::array kNames{"lane", "global", "header", "element", "column", "stack", "stop"};
   llvm::MDBuilder metadata(Context);
   llvm::MDNode* kind =
       metadata.createTBAAScalarTypeNode(kNames[size_t(memory)], metadata.createTBAARoot("shoal"));

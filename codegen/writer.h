@@ -19,6 +19,7 @@ enum class Memory : uint8_t {
   Element,  // the words of an array or a sum
   Column,
   Stack,
+  Stop,  // the flag that another thread sets
 };
 
 // A stack buffer that grows to the largest use. Uses of one buffer must not overlap in time.

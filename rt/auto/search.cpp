@@ -10,6 +10,7 @@
 
 #include "rt/auto/advice.h"
 #include "rt/auto/effort.h"
+#include "rt/auto/filter.h"
 #include "rt/heap/memory.h"
 #include "rt/methods/run.h"
 #include "rt/output/wording.h"
@@ -338,7 +339,11 @@ Conclusion investigate(Study& study, const Settings& asked, const Goal& goal) {
   const bool choosesChains = asked.method == Method::Auto && goal.statesChainEffort();
   if (choosesChains)
     settings.method = chainMethodsFor(study.schema(), asked, study.survey(asked, budget), {}).front();
-  if (goal.grows(asked.method)) return Search(study, asked, goal).run(settings.method);
+  if (goal.grows(asked.method)) {
+    Conclusion conclusion = Search(study, asked, goal).run(settings.method);
+    addFilter(study, budget, conclusion);
+    return conclusion;
+  }
 
   if (settings.method == Method::Auto) settings.method = Method::Smc;
   std::optional<Outcome> outcome = study.infer(settings, budget, 1);
@@ -346,6 +351,7 @@ Conclusion investigate(Study& study, const Settings& asked, const Goal& goal) {
   Conclusion conclusion = study.conclude(settings, std::move(*outcome), 0);
   conclusion.remedies = remediesFor(study, conclusion, budget);
   if (choosesChains) conclusion.command = commandRepeating(study, settings);
+  addFilter(study, budget, conclusion);
   return conclusion;
 }
 

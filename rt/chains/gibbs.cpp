@@ -1,4 +1,6 @@
 // The methods `pg` and `pgas`: particle Gibbs, without and with ancestor sampling.
+#include <algorithm>
+
 #include "rt/chains/retained_run.h"
 
 namespace shoal::rt {
@@ -47,6 +49,13 @@ Outcome runParticleGibbs(Job& job) {
     return std::make_unique<GibbsChain>(job, particles, samplesAncestors, markov);
   });
   outcome.replaysAncestors = samplesAncestors && !markov;
+  const auto hasPath = [](const Draws& draws) {
+    return !draws.rates.empty() && draws.rates[0].first == "update";
+  };
+  if (particles == 1 && std::ranges::any_of(outcome.sweeps, hasPath)) {
+    outcome.warnings.push_back(
+        {{}, "a sweep of one particle can only repeat the retained run", "use --particles 2 or more"});
+  }
   return outcome;
 }
 

@@ -23,6 +23,7 @@ ReplayResult Replay::run(const Origin& origin, const ReplayPlan& plan, Trace& tr
   hint_ = 0;
   particle_.clearVariables();  // of a run that threw
   particle_.start(origin);
+  if (particle_.stop->load(std::memory_order_relaxed)) throw Interrupted();
   particle_.replay = this;
   try {
     program_.model(&particle_, nullptr, row.refill());

@@ -3,6 +3,8 @@
 #include <csetjmp>
 #include <utility>
 
+#include "rt/population/interrupt.h"
+
 namespace shoal::rt {
 namespace {
 
@@ -28,6 +30,8 @@ void shoal_enter_recursion(Lane* lane, intptr_t first, intptr_t second, intptr_t
   if (setjmp(base.registers) != 0) shoal_stack_exhausted(lane, base.site);
   code(lane, first, second, third);
 }
+
+void shoal_interrupt(Lane* /*lane*/) { throw Interrupted(); }
 
 void shoal_escape_recursion(int64_t site) {
   latestBase->site = site;

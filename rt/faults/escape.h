@@ -19,6 +19,9 @@ void shoal_enter_recursion(Lane* lane, intptr_t first, intptr_t second, intptr_t
 
 // Makes that call raise shoal_stack_exhausted.
 [[noreturn]] void shoal_escape_recursion(int64_t site);
+
+// Throws Interrupted, for code that has found Lane::stop set.
+[[noreturn]] void shoal_interrupt(Lane* lane);
 }
 // NOLINTEND(readability-identifier-naming)
 

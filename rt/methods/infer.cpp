@@ -49,6 +49,8 @@ Outcome drive(Job& job) {
 
 }  // namespace
 
+const std::atomic<bool>* stopOf(const Run* run) { return run ? run->stop : &kNeverStopped; }
+
 void raiseExtinction(int64_t site) {
   throw Error(Location::unpack(site), kExtinction,
               "the model may be unable to produce these data; if they are only unlikely, use more particles");
@@ -66,6 +68,7 @@ Job::Job(Model& model, const Settings& settings, const Observers& observers, std
   for (const Variant& variant : variants_) {
     runs_.push_back(std::make_unique<Run>(model.program(variant), settings.seed, threads()));
     runs_.back()->targetEss = settings.targetEss;
+    runs_.back()->stop = &progress().stop;
   }
 }
 

@@ -1,6 +1,7 @@
 #include "rt/methods/odometer.h"
 
 #include "rt/heap/errors.h"
+#include "rt/population/interrupt.h"
 #include "support/format.h"
 
 namespace shoal::rt {
@@ -50,6 +51,7 @@ void enumerate(const Program& program, Origin origin, Entry entry, const Word* a
   do {
     // Every run has the same stream, so an inner SMC query gives the same answer to the same choices.
     particle.start(origin);
+    if (particle.stop->load(std::memory_order_relaxed)) throw Interrupted();
     particle.enumerating = 1;
     particle.odometer = &odometer;
     try {

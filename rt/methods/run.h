@@ -36,6 +36,8 @@ class Run {
   Cells* cells = nullptr;          // the data, while it is simulated
   Sightings* sightings = nullptr;  // while observations are probed
 
+  const std::atomic<bool>* stop = &kNeverStopped;  // for its lanes
+
   // For nested queries.
   double targetEss = Settings().targetEss;
   std::atomic<int64_t> unsettledQuery;  // the greatest site of one that could not reach it

@@ -186,19 +186,9 @@ int Reporter::finish(const Conclusion& conclusion, double compileSeconds, std::v
     warnings.push_back({still->where, format("`{}` never changed", still->name),
                         "unless it is certain, the chains are stuck: use --method pg"});
   }
-  // Both describe a filter on its way through the data.
-  const bool filters = outcome.method != Method::Enumerate && !outcome.chains;
-  if (!filters && !schema.tracks.empty()) {
-    warnings.push_back({schema.tracks.front().where,
-                        format("{} does not summarise tracks", nameOf(outcome.method)),
-                        "use --method smc, or return the values"});
-  }
-  if (!filters && !state.run.output.trace.empty())
-    warnings.push_back(
-        {{}, format("{} has no checkpoints to trace; use --method smc", nameOf(outcome.method))});
   if (std::ranges::any_of(state.run.output.draws, isCsv) && csvLeavesOut(schema, schema.result)) {
-    warnings.push_back(
-        {schema.returned, "the CSV file leaves out strings, maps and cases with fields", "FILE.jsonl holds them"});
+    warnings.push_back({schema.returned, "the CSV file leaves out strings, maps and cases with fields",
+                        "FILE.jsonl holds them"});
   }
   for (const Diagnostic& warning : withoutSilenced(std::move(warnings), schema.files))
     results.warnings.push_back(asWarning(schema, warning));

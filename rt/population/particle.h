@@ -31,6 +31,8 @@ inline Particle& particleOf(Lane* lane) { return *static_cast<Particle*>(lane); 
 // The key of one of the streams under `key`.
 constexpr uint64_t subkey(uint64_t key, uint64_t index) { return mix(mix(key) + (index + 1) * kDrawStride); }
 
+const std::atomic<bool>* stopOf(const Run* run);  // which may be null
+
 // Where a run of a model or of a nested query stands.
 struct Origin {
   Run* run = nullptr;
@@ -58,7 +60,8 @@ class LoneParticle : public Particle {
                                       .stackLimit = rt::stackLimit(),
                                       .logWeights = &logWeight,
                                       .variables = places_.data(),
-                                      .outer = origin.outer},
+                                      .outer = origin.outer,
+                                      .stop = stopOf(origin.run)},
                                      origin.run,
                                      nullptr,
                                      origin.parameters,

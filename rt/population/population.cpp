@@ -120,6 +120,7 @@ void Population::flush(Sums sums) {
   model.variables = variableData_.data();
   consistent_ = false;
   workers_.forEach(blocks_.count(), flushPace_, [&](size_t block) {
+    if (model.stop->load(std::memory_order_relaxed)) throw Interrupted();
     if (weightsAreReset_) weights_->reset(blocks_[block]);
     Particle lane = model;
     lane.stackLimit = stackLimit();

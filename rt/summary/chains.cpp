@@ -29,7 +29,8 @@ class Halves {
     pooled_ = variance + (means - means.mean()).square().sum() / double(count_ - 1);
   }
 
-  double rHat() const { return std::sqrt(pooled_ / within_); }
+  // Where no half moves, all that is within them is rounding.
+  double rHat() const { return within_ < 1e-20 * pooled_ ? INFINITY : std::sqrt(pooled_ / within_); }
 
   // Geyer's initial monotone sequence, with Stan's treatment of its last term.
   double ess() {

@@ -1,4 +1,6 @@
 // What all chains share: starts, options, annealing, reports, progress and interruption.
+#include <algorithm>
+
 #include "test/mcmc/fixture.h"
 
 namespace shoal::test {
@@ -54,15 +56,51 @@ TEST_F(Chains, AnnealOutOfALocalMode) {
 }
 
 TEST_F(Chains, ReportRatesAssertionsAndFiles) {
-  const std::string summary =
-      run("model { let x ~ Normal(0, 1); track t = x; passert x < 3, 0.9, 0.95; return x; }",
-          "--method pimh --chains 2 --samples 400 --warmup 0 --output d.csv");
+  const std::string summary = run("model { let x ~ Normal(0, 1); passert x < 3, 0.9, 0.95; return x; }",
+                                  "--method pimh --chains 2 --samples 400 --warmup 0 --output d.csv");
   EXPECT_EQ(numberIn(summary, "acceptance_rate"), 1);
   EXPECT_PRED_FORMAT2(IsSubstring, "\"holds\"", summary);
-  EXPECT_PRED_FORMAT2(IsSubstring, "pimh does not summarise tracks", summary);
   EXPECT_EQ(output("grep -vc '^#' d_1.csv d_2.csv"), "d_1.csv:401\nd_2.csv:401\n");
-  EXPECT_PRED_FORMAT2(IsSubstring, "lmh does not summarise tracks",
-                      output("shoal run m.ppl --method lmh --seed 1 --json"));
+}
+
+// After t + 1 observations the odds of a fair coin are (5 / 9)^(t + 1).
+TEST_F(Chains, TrackAndTraceTheFilterUnderEveryMethod) {
+  const std::string model = R"(model {
+    let fair ~ Bernoulli(0.5);
+    for t in 0..3 { observe true ~ Bernoulli(fair ? 0.5 : 0.9); resample; track so_far = fair; }
+    return { fair };
+  })";
+  for (const char* method : {"lmh --samples 4000", "pg --particles 5", "enumerate"}) {
+    const std::string summary = run(model, format("--method {} --trace t.csv", method));
+    expectMeans(summary, {{"so_far@0", 5.0 / 14}, {"so_far@2", 125.0 / 854}}, 2000);
+    EXPECT_PRED_FORMAT2(IsSubstring, "\"warnings\": []", summary);
+    EXPECT_PRED_FORMAT2(IsSubstring, "so_far.mean", read("t.csv"));
+    EXPECT_GE(std::ranges::count(read("t.csv"), '\n'), 4);
+  }
+}
+
+// With one particle a sweep is one draw from the prior, so the chain has two states and a known law.
+TEST_F(Chains, AnnealTheWeightOfASweep) {
+  const std::string model = "model { let good ~ Bernoulli(0.5); factor good ? 0 : -20; return { good }; }";
+  for (const bool anneals : {false, true}) {
+    double good = 0.5;
+    for (int index = 0; index < 5; ++index) {
+      const double power = anneals && index < 3 ? std::pow(0.001, 1 - index / 3.0) : 1;
+      good += (1 - good) / 2 - good / 2 * std::exp(-20 * power);
+    }
+    const std::string summary =
+        run(model, format("--method pimh --particles 1 --chains 1000 --repeat 4 --warmup 4 --samples 1 {}",
+                          anneals ? "--anneal" : ""));
+    EXPECT_NEAR(numberIn(summary, "mean", "good"), good, 4.5 * std::sqrt(good * (1 - good) / 4000));
+    EXPECT_NEAR(numberIn(summary, "log_evidence"), std::log(0.5), 4.5 / std::sqrt(20000));
+  }
+}
+
+TEST_F(Chains, SayThatOneParticleCannotMove) {
+  const std::string summary = run("model { var x ~ Normal(0, 1); observe 1.0 ~ Cauchy(x, 1); return { x }; }",
+                                  "--method pg --particles 1");
+  EXPECT_PRED_FORMAT2(IsSubstring, "\"r_hat\": \"Inf\"", summary);
+  EXPECT_PRED_FORMAT2(IsSubstring, "one particle", summary);
 }
 
 TEST_F(Chains, RefuseOptionsOfOtherMethods) {
@@ -96,6 +134,27 @@ TEST_F(Chains, StopCleanlyAtCtrlC) {
   const Finished single = interrupted("--set steps=1000000000");
   EXPECT_EQ(single.status, 1);
   EXPECT_PRED_FORMAT2(IsSubstring, "interrupted before there were any draws", single.err);
+}
+
+// The time budget asks for a stop as Ctrl-C does.
+TEST_F(Chains, StopInsideCodeThatHasNoCheckpoint) {
+  const std::string endless =
+      "fn slow(n: int) -> int { return n < 2 ? n : slow(n - 1) + slow(n - 2); }\n"
+      "fn spin(n: int) -> int { var k = n; while k >= 0 { k = (k + 1) % 7; } return k; }\n";
+  const std::pair<const char*, const char*> cases[] = {
+      {"let n = spin(0); model { return n; }", "smc"},
+      {"model { return spin(sample(Poisson(1))); }", "smc"},
+      {"model { return slow(80 + sample(Poisson(1))); }", "lmh"},
+      {"model { var x = 0.0; for t in 0..1_000_000_000_000 { x += sample(Cauchy(0, 1)); } return x; }",
+       "smc"},
+      {"model { return mean(infer(particles: 8) { return spin(sample(Poisson(1))); }); }", "pg"},
+      {"model { return spin(sample(DiscreteUniform(0, 1))); }", "enumerate"}};
+  for (const auto& [model, method] : cases) {
+    write("m.ppl", endless + model);
+    const Finished finished =
+        sh(format("timeout 60 shoal run m.ppl --threads 2 --method {} --max-time 0.3", method));
+    EXPECT_EQ(finished.status, 4) << model << finished.err;
+  }
 }
 
 // `script` gives the run a terminal, and types Ctrl-C there once the bar has appeared.

@@ -74,7 +74,7 @@ TEST_F(Results, RaggedArraysAndTreesAreExactUnderEnumeration) {
   const std::string json = output("shoal run m.ppl --method enumerate --json");
   EXPECT_NEAR(numberIn(json, "mean", "xs[0]"), 1.5, 1e-12);
   EXPECT_NEAR(numberIn(json, "present", "xs[1]"), 0.25, 1e-12);
-  EXPECT_NE(json.find("m.ppl:4: enumerate does not summarise tracks"), std::string::npos) << json;
+  EXPECT_NEAR(numberIn(json, "mean", "k@0"), 0.75, 4.5 * numberIn(json, "mcse", "k@0"));
   EXPECT_NE(json.find(R"({"type":"Cons","head":2,"tail":{"type":"Nil"}})"), std::string::npos) << json;
 }
 
