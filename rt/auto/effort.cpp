@@ -6,7 +6,8 @@
 namespace shoal::rt {
 namespace {
 
-// With sixteen replicates an estimated error is within about a fifth of the true one.
+// An error estimated from sixteen replicates is off by about a fifth. A model that needs a second round has
+// skewed evidences, and gets twice as many.
 constexpr int64_t kSweeps = 16;
 constexpr int64_t kFirstParticles = 640;
 constexpr int64_t kFirstParticlesOverQueries = 64;  // each may run thousands of its own
@@ -82,7 +83,7 @@ Settings scaledEffort(Settings settings, double factor, const Goal& goal, const 
     return settings;
   }
   const auto particles = double(*settings.particles);
-  double ofParticles = factor;
+  double ofParticles = settings.repeat == kSweeps && factor > 1 ? std::max(1.0, factor / 2) : factor;
   if (hints.nestedNoise) ofParticles = hints.sweepsAgree ? 1 : std::sqrt(factor);
   if (hints.sweepsAgree) ofParticles = std::min(ofParticles, std::max(1.0, kLargeSweep / particles));
   if (goal.statesRepeat) ofParticles = factor;
