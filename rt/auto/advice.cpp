@@ -91,8 +91,16 @@ std::string adviceFor(const Study& study, const Conclusion& conclusion, const Ha
   }
   advice += "ask for less with a lower --target-ess";
   const Schema& schema = study.schema();
-  if (conclusion.outcome.chains)
-    return advice + "; chains that stay apart may be in separate modes, which smc can weigh";
+  if (conclusion.outcome.chains) {
+    constexpr double kRHatOfModes = 1.2;
+    const auto apart = [](const Variable& variable) {
+      return variable.rHat > kRHatOfModes && !isRare(variable);
+    };
+    if (std::ranges::none_of(conclusion.summary.variables, apart)) return advice;
+    return advice +
+           "; the chains may be in separate modes: if those differ only in their labels, return what does "
+           "not depend on them";
+  }
   const bool filters = !schema.tracks.empty() || !study.run().output.trace.empty();
   if (filters && !conclusion.summary.variables.empty() &&
       conclusion.summary.variables.front().name.find('@') == std::string::npos) {

@@ -10,7 +10,8 @@ namespace shoal::rt {
 namespace {
 
 constexpr double kGreatestShortfall = 1e4;
-constexpr double kUnknownShortfall = 8;
+constexpr double kUnknownShortfall = 3;
+constexpr double kGreatestWish = 8;
 constexpr double kShortfallOfContradiction = 100;
 constexpr size_t kFewestReplicates = 4;
 constexpr double kErrorOfDisagreement = 0.3;  // of the log evidence: a few sweeps then hold all the weight
@@ -48,7 +49,7 @@ double growthToDecide(const Assertion& assertion) {
   const double radius = assertion.estimate > assertion.claim ? assertion.estimate - assertion.low
                                                              : assertion.high - assertion.estimate;
   const double ratio = radius / std::max(std::abs(assertion.estimate - assertion.claim), 1e-9);
-  return std::clamp(2 * ratio * ratio, 3.0, kUnknownShortfall);
+  return std::clamp(2 * ratio * ratio, kUnknownShortfall, kGreatestWish);
 }
 
 }  // namespace
@@ -115,7 +116,7 @@ Appraisal appraise(const Conclusion& conclusion, const Witness& witness) {
 double wishedGrowth(const Conclusion& conclusion, double work) {
   double wish = 0;
   const auto wishUpTo = [&](double factor) {
-    if (factor >= 2) wish = std::max(wish, std::min(factor, kUnknownShortfall));
+    if (factor >= 2) wish = std::max(wish, std::min(factor, kGreatestWish));
   };
   for (const Variable& variable : conclusion.summary.variables) {
     if (variable.exact || isRare(variable)) continue;

@@ -25,6 +25,7 @@ constexpr double kLeastGrowth = 1.3;
 constexpr double kMostGrowth = 16;
 constexpr double kErrorOfGoodSweep = 0.5;  // in its log evidence
 constexpr double kMostDraws = 1 << 24;
+constexpr double kMostLateScalars = 5e6;  // that are worth summarising after the time is up
 constexpr double kShareOfTime = 0.8;  // of what is left, that a round is planned to take
 
 // In steps of a particle.
@@ -42,6 +43,14 @@ struct Candidate {
   int rounds = 0;
   bool open = true;
 };
+
+// Diagnostics cut all chains to the length of the shortest.
+void dropShortChains(Outcome& outcome) {
+  if (!outcome.chains) return;
+  size_t longest = 0;
+  for (const Draws& chain : outcome.sweeps) longest = std::max(longest, chain.weights.size());
+  std::erase_if(outcome.sweeps, [&](const Draws& chain) { return 2 * chain.weights.size() < longest; });
+}
 
 class Search {
  public:
@@ -62,6 +71,7 @@ class Search {
   bool needsFilter() const { return !schema_.tracks.empty() || !study_.run().output.trace.empty(); }
   bool mayUseChains() const;
   double stepsOfRun() const { return double(halt_.course.checkpoints()) + 4; }
+  int nextLook() const { return int(rounds_.size()) + 1; }
   Candidate* cheapest();
 
   void enumerate();
@@ -85,7 +95,7 @@ class Search {
   GrowthHints hints_;
   Witness witness_;
   Halt halt_;
-  int looks_ = 0;
+  std::vector<Conclusion::Round> rounds_;
   double secondsOfUnit_ = 0;  // of cost, in the latest round
   std::optional<Conclusion> best_;
   Appraisal ofBest_;
@@ -164,13 +174,15 @@ void Search::play(Candidate& candidate) {
   if (!outcome || outcome->partial) {
     candidate.open = false;
     halt_.cause = Halt::Cause::Time;
-    if (!outcome || candidate.rounds > 0) return;
+    if (!outcome || (candidate.rounds > 0 && drawsOf(settings) * hints_.scalars > kMostLateScalars)) return;
+    dropShortChains(*outcome);
   }
   ++candidate.rounds;
-  Conclusion conclusion = study_.conclude(settings, std::move(*outcome), ++looks_);
+  Conclusion conclusion = study_.conclude(settings, std::move(*outcome), nextLook());
   if (conclusion.outcome.chains) witness_.markExact(conclusion);
   const Appraisal appraisal = appraise(conclusion, witness_);
   if (!conclusion.outcome.chains) witness_.hear(conclusion, appraisal);
+  rounds_.push_back({method, conclusion.outcome.particles, sizeOf(settings), appraisal.shortfall()});
   if (candidate.open) {
     plan(candidate, conclusion, appraisal, before - budget_.secondsLeft(),
          budget_.memoryHeadroom(memory, drawsOf(settings)));
@@ -222,9 +234,8 @@ void Search::plan(Candidate& candidate, const Conclusion& conclusion, const Appr
   if (!best_ || shortfall < ofBest_.shortfall() || best_->settings.method == settings.method)
     halt_.secondsNeeded = seconds * factor;
 
-  grow(candidate, factor,
-
-       seconds, headroom);
+  // A round's work is lost unless it is the last, so one that cannot be is kept well short of that.
+  grow(candidate, factor > kMostGrowth ? factor / 4 : factor, seconds, headroom);
   // While only the evidence falls short, sweeps are worth their cost, since chains would give none.
   if (candidates_.size() == 1 && mayUseChains() && shortfall > 1 &&
       (appraisal.ofVariables > 1 || !candidate.open))
@@ -272,9 +283,8 @@ void Search::addChains(const std::vector<Method>& methods) {
 
 // A larger round overrules a smaller one of its method, which may have been lucky.
 void Search::keep(Conclusion conclusion, const Appraisal& appraisal) {
-  if (best_ && best_->settings.method != conclusion.settings.method &&
-      appraisal.shortfall() > ofBest_.shortfall())
-    return;
+  const bool overrules = best_ && best_->settings.method == conclusion.settings.method && !conclusion.outcome.partial;
+  if (best_ && !overrules && appraisal.shortfall() > ofBest_.shortfall()) return;
   best_ = std::move(conclusion);
   ofBest_ = appraisal;
 }
@@ -287,7 +297,7 @@ void Search::salvage() {
   if (!goal_.statesRepeat) settings.repeat = 5000;
   try {
     if (std::optional<Outcome> outcome = study_.infer(settings, budget_, 1)) {
-      Conclusion conclusion = study_.conclude(settings, std::move(*outcome), ++looks_);
+      Conclusion conclusion = study_.conclude(settings, std::move(*outcome), nextLook());
       const Appraisal appraisal = appraise(conclusion, witness_);
       keep(std::move(conclusion), appraisal);
     }
@@ -328,6 +338,7 @@ Conclusion Search::run(Method method) {
   if (budget_.interrupted()) halt_.cause = Halt::Cause::Interruption;
   passVerdict(study_, *best_, ofBest_, halt_);
   best_->command = commandRepeating(study_, best_->settings);
+  best_->rounds = std::move(rounds_);
   return std::move(*best_);
 }
 

@@ -103,6 +103,16 @@ void writeRun(Items& top, const Results& results) {
       for (const auto& [name, rate] : chain.rates) fields.number(name + "_rate", rate);
     }
   }
+  if (!results.conclusion.rounds.empty()) {
+    Items rounds(top.key("rounds"), "[]", 4);
+    for (const Conclusion::Round& round : results.conclusion.rounds) {
+      Items fields(rounds.next(), "{}");
+      fields.string("method", nameOf(round.method));
+      fields.key("particles") += std::to_string(round.particles);
+      fields.number("size", round.size);
+      fields.number("shortfall", round.shortfall);
+    }
+  }
   top.number("log_evidence", outcome.logEvidence.value_or(kNoFigure));
   if (outcome.logEvidenceError) top.number("log_evidence_se", *outcome.logEvidenceError);
   top.string("command", commandLine(results.command()));

@@ -14,6 +14,7 @@ namespace {
 constexpr double kLeastEss = 100;  // below which a tail has too few draws to show its shape
 constexpr double kLongestTail = 1000;
 constexpr double kHeavyWeightIndex = 0.6;
+constexpr double kHeavyFounderIndex = 0.7;  // the chances of resampling alone give about 0.3
 
 // Visits the share of the whole weight that each particle has, or else each founder's descendants.
 template <class Visit>
@@ -48,7 +49,7 @@ bool areHeavy(std::span<const Draws> sweeps, bool ofFounders) {
   const double threshold = greatest.top();
   double sum = 0;
   for (; !greatest.empty(); greatest.pop()) sum += std::log(greatest.top() / threshold);
-  return sum / double(count) > kHeavyWeightIndex;
+  return sum / double(count) > (ofFounders ? kHeavyFounderIndex : kHeavyWeightIndex);
 }
 
 }  // namespace
