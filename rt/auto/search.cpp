@@ -26,7 +26,7 @@ constexpr double kMostGrowth = 16;
 constexpr double kErrorOfGoodSweep = 0.5;  // in its log evidence
 constexpr double kMostDraws = 1 << 24;
 constexpr double kMostLateScalars = 5e6;  // that are worth summarising after the time is up
-constexpr double kShareOfTime = 0.8;  // of what is left, that a round is planned to take
+constexpr double kShareOfTime = 0.8;      // of what is left, that a round is planned to take
 
 // In steps of a particle.
 constexpr double kWorkOfCompiling = 2e7;
@@ -283,7 +283,8 @@ void Search::addChains(const std::vector<Method>& methods) {
 
 // A larger round overrules a smaller one of its method, which may have been lucky.
 void Search::keep(Conclusion conclusion, const Appraisal& appraisal) {
-  const bool overrules = best_ && best_->settings.method == conclusion.settings.method && !conclusion.outcome.partial;
+  const bool overrules =
+      best_ && best_->settings.method == conclusion.settings.method && !conclusion.outcome.partial;
   if (best_ && !overrules && appraisal.shortfall() > ofBest_.shortfall()) return;
   best_ = std::move(conclusion);
   ofBest_ = appraisal;
