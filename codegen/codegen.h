@@ -20,6 +20,7 @@ namespace shoal::codegen {
 struct Target {
   std::string cpu = "native";  // or any x86-64 name that LLVM knows, such as "x86-64-v3"
   bool vectorize = true;       // otherwise every kernel runs at width 1
+  int threads = 1;             // that may translate it
 };
 
 bool isKnownCpu(const std::string& cpu);

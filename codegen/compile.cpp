@@ -1,41 +1,55 @@
 #include "codegen/compile.h"
 
-#include "codegen/codegen.h"
+#include <optional>
+
 #include "codegen/externs.h"
+#include "codegen/split.h"
 #include "codegen/unit.h"
 #include "codegen/writer.h"
+#include "rt/population/workers.h"
 
 namespace shoal::codegen {
 namespace {
 
+// Nothing of LLVM's here may be shared between threads.
 struct Workspace {
-  explicit Workspace(const Machine& machine) {
+  explicit Workspace(const std::string& cpu) : machine(cpu) {
     context.setDiscardValueNames(true);
     machine.configure(module);
   }
 
-  Workspace(const Machine& machine, const ir::Module& source, bool vectorize, const std::string& symbol)
-      : Workspace(machine) {
-    Unit(source, module, machine.isa(), vectorize).emitProgram(symbol);
-    machine.optimize(module);
+  Workspace(const ir::Module& source, const Target& target, const std::string& symbol)
+      : Workspace(target.cpu) {
+    Unit(source, module, machine.isa(), target.vectorize).emitProgram(symbol);
   }
 
+  const Machine machine;
   llvm::LLVMContext context;
   llvm::Module module{"model", context};
 };
 
 }  // namespace
 
-std::string compileProgram(const ir::Module& module, const Machine& machine, bool vectorize,
-                           const std::string& symbol) {
-  Workspace work(machine, module, vectorize, symbol);
-  return machine.object(work.module);
+// Emitting takes little time beside translating, so each thread emits the whole and keeps its part.
+std::vector<std::string> compileProgram(const ir::Module& module, const Target& target,
+                                        const std::string& symbol) {
+  Workspace first(module, target, symbol);
+  std::vector<std::string> objects(partsWorthMaking(first.module, target.threads));
+  rt::Workers::Pace slow{std::chrono::seconds(1)};
+  rt::Workers(int(objects.size())).forEach(objects.size(), slow, [&](size_t part) {
+    std::optional<Workspace> own;
+    Workspace& work = part == 0 ? first : own.emplace(module, target, symbol);
+    keepPart(work.module, part, objects.size(), symbol);
+    work.machine.optimize(work.module);
+    objects[part] = work.machine.object(work.module);
+  });
+  return objects;
 }
 
 std::string emitText(const ir::Module& module, const Target& target, Text text) {
-  const Machine machine(target.cpu);
-  Workspace work(machine, module, target.vectorize, "model.program");
-  if (text == Text::Assembly) return machine.assembly(work.module);
+  Workspace work(module, target, "model.program");
+  work.machine.optimize(work.module);
+  if (text == Text::Assembly) return work.machine.assembly(work.module);
   std::string printed;
   llvm::raw_string_ostream stream(printed);
   work.module.print(stream, nullptr);
@@ -43,8 +57,7 @@ std::string emitText(const ir::Module& module, const Target& target, Text text) 
 }
 
 std::string compileMain(const rt::Image& image, const std::vector<std::string>& programs) {
-  const Machine machine("x86-64");  // it runs before the check of the CPU
-  Workspace work(machine);
+  Workspace work("x86-64");  // it runs before the check of the CPU
   llvm::Type* status = llvm::Type::getInt32Ty(work.context);
   llvm::Type* pointer = llvm::PointerType::get(work.context, 0);
   llvm::Function* main = llvm::Function::Create(llvm::FunctionType::get(status, {status, pointer}, false),
@@ -65,7 +78,7 @@ std::string compileMain(const rt::Image& image, const std::vector<std::string>& 
   Reg bytes = out.CreateGlobalString(rt::serialize(image), "model.image");
   out.CreateRet(out.callC("shoalBuiltMain", status,
                           {main->getArg(0), main->getArg(1), bytes, tableOf(programs), tableOf(pointers)}));
-  return machine.object(work.module);
+  return work.machine.object(work.module);
 }
 
 }  // namespace shoal::codegen

@@ -11,7 +11,9 @@
 #include "codegen/codegen.h"
 #include "codegen/compile.h"
 #include "codegen/externs.h"
+#include "codegen/machine.h"
 #include "support/format.h"
+#include "support/machine.h"
 
 namespace shoal::codegen {
 namespace {
@@ -96,7 +98,8 @@ std::vector<Diagnostic> writeExecutable(std::span<const CompiledVariant> variant
     std::string& symbol = symbols[{module, vectorize}];
     if (symbol.empty()) {
       symbol = format("model.program{}", programs.size());
-      addObject(symbol, compileProgram(*module, machine, vectorize, symbol));
+      for (const std::string& object : compileProgram(*module, {cpu, vectorize, usableCpus()}, symbol))
+        addObject(std::to_string(command.size()), object);
     }
     image.variants.push_back(variant);
     programs.push_back(symbol);

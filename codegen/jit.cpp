@@ -11,6 +11,7 @@
 #include "codegen/codegen.h"
 #include "codegen/compile.h"
 #include "codegen/externs.h"
+#include "codegen/machine.h"
 #include "support/format.h"
 
 namespace shoal::codegen {
@@ -78,8 +79,8 @@ const rt::Program& Jit::compile(const ir::Module& module, const Target& target) 
     throw Error(
         {}, format("code for the CPU '{}' cannot run on this machine, which lacks {}", target.cpu, missing));
   const std::string symbol = format("model.program{}", state_->programs++);
-  const std::string object = compileProgram(module, machine, target.vectorize, symbol);
-  llvm::cantFail(state_->linker.add(state_->code, llvm::MemoryBuffer::getMemBufferCopy(object)));
+  for (const std::string& object : compileProgram(module, target, symbol))
+    llvm::cantFail(state_->linker.add(state_->code, llvm::MemoryBuffer::getMemBufferCopy(object)));
   llvm::Expected<orc::ExecutorSymbolDef> program = state_->session.lookup({&state_->code}, symbol);
   if (!program)
     throw std::runtime_error("cannot link the model: " + state_->faults + toString(program.takeError()));

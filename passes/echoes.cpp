@@ -16,7 +16,8 @@ namespace {
 // will agree, which is what sees through loops and recursions.
 class Origins {
  public:
-  explicit Origins(const std::vector<Function*>& functions) : candidates_(functions.begin(), functions.end()) {
+  explicit Origins(const std::vector<Function*>& functions)
+      : candidates_(functions.begin(), functions.end()) {
     for (const Function* function : functions)
       for (Value* parameter : function->parameters()) origins_[parameter] = parameter;
     while (std::exchange(changed_, false))
@@ -82,7 +83,8 @@ bool dropEchoedResults(Module& module) {
   std::unordered_map<const Function*, std::vector<std::pair<size_t, size_t>>> echoes;  // from the last result
   for (const Function* function : functions)
     for (size_t result = function->results.size(); result-- > 0;)
-      if (const auto parameter = origins.echoed(*function, result)) echoes[function].emplace_back(result, *parameter);
+      if (const auto parameter = origins.echoed(*function, result))
+        echoes[function].emplace_back(result, *parameter);
   if (echoes.empty()) return false;
 
   const auto drop = [](auto& items, size_t index) { items.erase(items.begin() + ptrdiff_t(index)); };

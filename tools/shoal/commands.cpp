@@ -67,7 +67,7 @@ std::set<Variant> allVariants(const Schema& schema, const Checks& checks) {
 }  // namespace
 
 int run(const Call& call, Compiler& compiler, std::vector<SourceFile>& files) {
-  JitModel model(compiler, call.run.libraries);
+  JitModel model(compiler, call.run);
   return rt::run(model, call.run, call.words, call.frontendSeconds, files);
 }
 
@@ -107,7 +107,7 @@ int build(const Call& call, Compiler& compiler, std::vector<SourceFile>& files) 
 int simulate(const Call& call, Compiler& compiler, std::vector<SourceFile>& files) {
   if (std::ranges::count(compiler.schema().inputs, call.returnedKey, &Schema::Input::name) != 0)
     throw rt::UsageError(format("--returned: `{}` is the name of an input", call.returnedKey));
-  JitModel model(compiler, call.run.libraries);
+  JitModel model(compiler, call.run);
   const uint64_t seed = call.run.seed ? *call.run.seed : rt::randomSeed(nullptr);
   const rt::Simulation simulation =
       rt::simulate(model, rt::readData(compiler.schema(), call.run.data, files), seed, call.returnedKey);

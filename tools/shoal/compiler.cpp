@@ -10,6 +10,7 @@
 #include "passes/parameters.h"
 #include "passes/pipeline.h"
 #include "passes/traits.h"
+#include "support/machine.h"
 
 namespace shoal::tool {
 
@@ -78,8 +79,9 @@ const rt::Program& JitModel::program(const Variant& variant) {
   if (program == nullptr) {
     const std::unique_ptr<ir::Module> module = compiler_.optimised(variant);
     onBigStack([&] {
-      if (!jit_) jit_ = std::make_unique<codegen::Jit>(libraries_);
-      program = &jit_->compile(*module, {.vectorize = variant.vectorize});
+      if (!jit_) jit_ = std::make_unique<codegen::Jit>(options_.libraries);
+      program = &jit_->compile(
+          *module, {.vectorize = variant.vectorize, .threads = options_.threads.value_or(usableCpus())});
     });
   }
   return *program;

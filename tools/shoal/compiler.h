@@ -10,6 +10,7 @@
 
 #include "codegen/codegen.h"
 #include "frontend/frontend.h"
+#include "rt/cli/options.h"
 #include "rt/model.h"
 #include "support/checks.h"
 
@@ -40,8 +41,7 @@ class Compiler {
 // Compiles each variant when it is first asked for.
 class JitModel : public rt::Model {
  public:
-  JitModel(Compiler& compiler, std::vector<std::string> libraries)
-      : compiler_(compiler), libraries_(std::move(libraries)) {}
+  JitModel(Compiler& compiler, const rt::RunOptions& options) : compiler_(compiler), options_(options) {}
 
   const Schema& schema() const override { return compiler_.schema(); }
   const Checks* checks() override { return &compiler_.checks(); }
@@ -49,7 +49,7 @@ class JitModel : public rt::Model {
 
  private:
   Compiler& compiler_;
-  std::vector<std::string> libraries_;
+  const rt::RunOptions& options_;
   std::unique_ptr<codegen::Jit> jit_;
   std::map<Variant, const rt::Program*> programs_;
 };
