@@ -20,8 +20,11 @@ void forEachObject(const Word* references, std::span<const uint32_t> slots, Visi
 
 }  // namespace
 
-Columns::Columns(Blocks blocks, Queue& queue)
-    : blocks_(blocks), queue_(queue), pool_(padded(blocks.particles())), history_(blocks.particles()) {}
+Columns::Columns(Blocks blocks, Queue& queue, Workers& workers)
+    : blocks_(blocks),
+      queue_(queue),
+      pool_(padded(blocks.particles())),
+      history_(blocks.particles(), workers) {}
 
 StoredColumn* Columns::make(Form form, bool holdsReferences, Word* data) {
   if (unused_.empty()) {
@@ -163,8 +166,6 @@ Word* Columns::open(StoredColumn*& column, bool areReferences) {
   }
   return column->data;
 }
-
-uint32_t* Columns::advance(Workers& workers) { return history_.advance(pool_, workers); }
 
 // This cannot wait for a column to be read, since a count of one would hide a particle's siblings.
 void Columns::countOffspring(Block parents, const uint32_t* firstChild, uint32_t end) const {

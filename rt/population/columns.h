@@ -15,7 +15,7 @@ inline StoredColumn* asColumn(Object* object) { return static_cast<StoredColumn*
 
 class Columns {
  public:
-  Columns(Blocks blocks, Queue& queue);
+  Columns(Blocks blocks, Queue& queue, Workers& workers);
 
   int64_t generation() const { return history_.now(); }
   size_t bytesInUse() const { return pool_.bytesInUse(); }
@@ -39,7 +39,7 @@ class Columns {
 
   // Resampling, with an empty queue. The caller fills in the runs, has `countOffspring` adjust the counts of
   // references for each block of parents, and then calls `permute`.
-  uint32_t* advance(Workers& workers);
+  uint32_t* advance() { return history_.advance(pool_); }
   void countOffspring(Block parents, const uint32_t* firstChild, uint32_t end) const;
   void permute(Runs runs);
 

@@ -1,6 +1,7 @@
 #include "rt/population/history.h"
 
 #include <algorithm>
+#include <numeric>
 
 namespace shoal::rt {
 namespace {
@@ -8,6 +9,7 @@ namespace {
 // A past smaller than this is left alone, so small populations never prune and never allocate.
 constexpr size_t kSmallPast = size_t{4} << 20;
 constexpr size_t kColumnsBetweenPrunings = 8;
+constexpr size_t kStretch = 8192;
 
 size_t bytesOf(const Generation& generation) {
   return sizeof(Generation) +
@@ -27,8 +29,24 @@ void delist(std::vector<StoredColumn*>& columns, StoredColumn* column) {
   columns.pop_back();
 }
 
-History::History(uint32_t particles) : particles_(particles), generations_(1) {
+History::History(uint32_t particles, Workers& workers)
+    : particles_(particles), workers_(workers), generations_(1) {
   present()->width = particles;
+}
+
+template <class Work>
+void History::inStretches(size_t count, const Work& work) {
+  workers_.forEach((count + kStretch - 1) / kStretch, pace_, [&](size_t stretch) {
+    work(stretch * kStretch, std::min(count, (stretch + 1) * kStretch));
+  });
+}
+
+template <class Item>
+void History::lookUp(const Item* table, const uint32_t* indices, size_t count, Item* found) {
+  inStretches(count, [=](size_t begin, size_t end) {
+    std::transform(indices + begin, indices + end, found + begin,
+                   [=](uint32_t index) { return table[index]; });
+  });
 }
 
 void History::add(StoredColumn* column) {
@@ -52,17 +70,17 @@ Runs History::runsOf(const StoredColumn& column) {
   while (known != column.home) {
     const uint32_t* later = startsOf(known--);
     known->descendants.resize(known->width + 1);
-    for (uint32_t i = 0; i <= known->width; ++i) known->descendants[i] = later[known->children[i]];
+    lookUp(later, known->children.data(), known->width + 1, known->descendants.data());
     known->descendantsIn = now_;
   }
   return {startsOf(known), known->width};
 }
 
-uint32_t* History::advance(BufferPool& pool, Workers& workers) {
+uint32_t* History::advance(BufferPool& pool) {
   while (generations_.begin() != present() && generations_.front().columns.empty())
     discard(generations_.begin());
   if (bytes_ > bytesAfterPruning_ + std::max(kSmallPast, kColumnsBetweenPrunings * sizeof(Word) * particles_))
-    prune(mergeEmptyGenerations(earliestToPrune()), pool, workers);
+    prune(mergeEmptyGenerations(earliestToPrune()), pool);
   bytesAfterPruning_ = std::min(bytesAfterPruning_, bytes_);
 
   Generation& ending = *present();
@@ -111,56 +129,75 @@ History::Place History::mergeEmptyGenerations(Place first) {
       earlier = later;
       continue;
     }
-    for (uint32_t i = 0; i <= earlier->width; ++i)
-      earlier->children[i] = later->children[earlier->children[i]];
+    uint32_t* children = earlier->children.data();
+    lookUp(later->children.data(), children, earlier->width + 1, children);
     discard(later);
   }
   return first;
 }
 
-// From the latest generation to the earliest. ranks_[i] is how many of the later one's first i were kept.
-void History::prune(Place earliest, BufferPool& pool, Workers& workers) {
+// From the latest generation to the earliest.
+void History::prune(Place earliest, BufferPool& pool) {
   ranks_.resize(particles_ + 1);
   kept_.resize(particles_ + 1);
   for (Place place = present(); place != generations_.begin();) {
     const bool renumbered = place != present();
     Generation& generation = *--place;
     uint32_t* children = generation.children.data();
-    const uint32_t width = generation.width;
-    if (renumbered)
-      for (uint32_t i = 0; i <= width; ++i) children[i] = ranks_[children[i]];
+    if (renumbered) lookUp(ranks_.data(), children, generation.width + 1, children);
     if (std::next(place) == earliest) break;
-    uint32_t count = 0;
-    for (uint32_t i = 0; i < width; ++i) {
-      ranks_[i] = count;
-      kept_[count] = i;
-      count += children[i + 1] != children[i];
-    }
-    ranks_[width] = count;
-    kept_[count] = width;
-    if (count == width) continue;
-
-    Buffer<uint32_t> keptChildren(count + 1);
-    for (uint32_t i = 0; i <= count; ++i) keptChildren[i] = children[kept_[i]];
-    bytes_ -= bytesOf(generation);
-    generation.children = std::move(keptChildren);
-    generation.descendants = Buffer<uint32_t>();
-    generation.width = count;
-    bytes_ += bytesOf(generation);
-    pruneColumns(generation, pool, workers);
+    if (const uint32_t width = findKept(generation); width < generation.width)
+      shrink(generation, width, pool);
   }
   bytesAfterPruning_ = bytes_;
 }
 
-void History::pruneColumns(Generation& generation, BufferPool& pool, Workers& workers) {
-  workers.forEach(generation.columns.size(), pace_, [&](size_t index) {
-    StoredColumn& column = *generation.columns[index];
-    Buffer<Word> words(generation.width);
-    const Word* from = column.stored();
-    const uint32_t* kept = kept_.data();
-    for (Word& word : words) word = from[*kept++];
-    column.pruned = std::move(words);
+// Lists the particles that have children in kept_, and gives their number. ranks_[i] is how many come before
+// i.
+uint32_t History::findKept(const Generation& generation) {
+  const uint32_t* children = generation.children.data();
+  const uint32_t width = generation.width;
+  keptBefore_.assign(width / kStretch + 2, 0);
+  inStretches(width, [&](size_t begin, size_t end) {
+    keptBefore_[begin / kStretch + 1] = std::transform_reduce(
+        children + begin, children + end, children + begin + 1, 0U, std::plus(), std::not_equal_to());
   });
+  std::partial_sum(keptBefore_.begin(), keptBefore_.end(), keptBefore_.begin());
+  inStretches(width, [&](size_t i, size_t end) {
+    uint32_t count = keptBefore_[i / kStretch];
+    for (const uint32_t last = keptBefore_[i / kStretch + 1]; count < last; ++i) {
+      ranks_[i] = count;
+      kept_[count] = i;
+      count += children[i + 1] != children[i];
+    }
+    std::fill(&ranks_[i], &ranks_[end], count);
+  });
+  const uint32_t count = keptBefore_.back();
+  ranks_[width] = count;
+  kept_[count] = width;
+  return count;
+}
+
+void History::shrink(Generation& generation, uint32_t width, BufferPool& pool) {
+  Buffer<uint32_t> children(width + 1);
+  lookUp(generation.children.data(), kept_.data(), children.size(), children.data());
+  bytes_ -= bytesOf(generation);
+  generation.children = std::move(children);
+  generation.descendants = Buffer<uint32_t>();
+  generation.width = width;
+  bytes_ += bytesOf(generation);
+  const auto shrinkColumn = [&](size_t index) {
+    StoredColumn& column = *generation.columns[index];
+    Buffer<Word> words(width);
+    lookUp(column.stored(), kept_.data(), width, words.data());
+    column.pruned = std::move(words);
+  };
+  // Threads take whole columns if there are enough to go round, and otherwise stretches of each.
+  if (generation.columns.size() >= size_t(workers_.threads())) {
+    workers_.forEach(generation.columns.size(), columnPace_, shrinkColumn);
+  } else {
+    for (size_t index = 0; index < generation.columns.size(); ++index) shrinkColumn(index);
+  }
   for (StoredColumn* column : generation.columns)
     if (column->data) pool.giveBack(std::exchange(column->data, nullptr));
 }

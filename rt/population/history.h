@@ -52,7 +52,7 @@ void delist(std::vector<StoredColumn*>& columns, StoredColumn* column);
 
 class History {
  public:
-  explicit History(uint32_t particles);
+  History(uint32_t particles, Workers& workers);
 
   int64_t now() const { return now_; }
 
@@ -63,7 +63,7 @@ class History {
   Runs runsOf(const StoredColumn& column);
 
   // Ends the present generation; the caller fills in its children. No queued step may use the history.
-  uint32_t* advance(BufferPool& pool, Workers& workers);
+  uint32_t* advance(BufferPool& pool);
 
   // Forgets the past, in which no column remains.
   void restart();
@@ -75,17 +75,25 @@ class History {
   void discard(Place generation);
   Place earliestToPrune();
   Place mergeEmptyGenerations(Place first);
-  void prune(Place earliest, BufferPool& pool, Workers& workers);
-  void pruneColumns(Generation& generation, BufferPool& pool, Workers& workers);
+  void prune(Place earliest, BufferPool& pool);
+  uint32_t findKept(const Generation& generation);
+  void shrink(Generation& generation, uint32_t width, BufferPool& pool);
+  // Calls `work(begin, end)` on each stretch of the indices below `count`, on any thread.
+  template <class Work>
+  void inStretches(size_t count, const Work& work);
+  template <class Item>
+  void lookUp(const Item* table, const uint32_t* indices, size_t count,
+              Item* found);  // `found` may be `indices`
 
   uint32_t particles_;
+  Workers& workers_;
   int64_t now_ = 0;
   std::list<Generation> generations_, spare_;
   size_t bytes_ = 0;  // of the past
   size_t bytesAfterPruning_ = 0;
   uint64_t prunings_ = 0;
-  Buffer<uint32_t> ranks_, kept_;  // used in pruning
-  Workers::Pace pace_;
+  Buffer<uint32_t> ranks_, kept_, keptBefore_;  // used in pruning
+  Workers::Pace pace_, columnPace_;
 };
 
 }  // namespace shoal::rt

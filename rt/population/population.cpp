@@ -20,7 +20,7 @@ Population::Population(const Program& program, uint32_t particles, Workers* work
     : program_(program),
       blocks_(particles),
       workers_(workers ? *workers : alone_),
-      columns_(blocks_, queue_),
+      columns_(blocks_, queue_, workers_),
       host_(program) {}
 
 bool Population::sweep(const SweepPlan& plan, Entry entry, const Word* arguments, size_t results,
@@ -195,7 +195,7 @@ void Population::resample(std::optional<uint32_t> retainedParent) {
   const double offset =
       descent ? descent->offset
               : double(subkey(plan_->origin.key, kResamplingStreams + resamplings_) >> 11) * 0x1p-53;
-  uint32_t* firstChild = columns_.advance(workers_);
+  uint32_t* firstChild = columns_.advance();
   workers_.forEach(blocks_.count(), resamplingPace_, [&](size_t block) {
     uint32_t end = weights_->placeOffspring(block, offset, firstChild);
     if (descent) end = descent->enforce(blocks_[block], firstChild, end);

@@ -3,6 +3,7 @@
 #include <immintrin.h>
 
 #include <algorithm>
+#include <memory>
 #include <system_error>
 #include <utility>
 
@@ -64,6 +65,12 @@ Workers::~Workers() {
 int Workers::currentThread() { return threadIndex; }
 
 void Workers::run(size_t count, Pace& pace) {
+  const std::unique_ptr<bool, void (*)(bool*)> reset(&working_, [](bool* flag) { *flag = false; });
+  working_ = true;
+  runAtPace(count, pace);
+}
+
+void Workers::runAtPace(size_t count, Pace& pace) {
   const auto start = Clock::now();
   const bool mayShare = start >= aloneUntil_;
   if (mayShare && pace.perTask * int64_t(count) >= kWorthSharing) return runTogether(0, count, pace);

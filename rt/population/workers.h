@@ -31,9 +31,10 @@ class Workers {
   static int currentThread();  // from 0, which is the caller
 
   // Calls `task` with each index below `count`. If some throw, it is the lowest one's exception that arrives.
+  // A task may call this too, and then does that work itself.
   template <class Task>
   void forEach(size_t count, Pace& pace, const Task& task) {
-    if (threads() == 1 || count < 2) {
+    if (threads() == 1 || count < 2 || working_) {
       for (size_t index = 0; index < count; ++index) task(index);
       return;
     }
@@ -66,6 +67,7 @@ class Workers {
   };
 
   void run(size_t count, Pace& pace);
+  void runAtPace(size_t count, Pace& pace);
   void runTogether(size_t first, size_t count, Pace& pace);
   void startThreads();
   void serve(int thread);
@@ -75,6 +77,7 @@ class Workers {
   std::vector<Share> shares_;
   std::vector<std::thread> helpers_;
   bool started_ = false;
+  bool working_ = false;
   Clock::time_point aloneUntil_;
   Job job_{};
   alignas(kCacheLine) std::atomic<uint64_t> jobs_;
