@@ -49,8 +49,9 @@ class Forms {
   // Of a matrix that may hold multiples of gammas: its value if that gamma were 1, and the gamma's handle. If
   // there is not just one, or the rest is not zero, the matrix is realised and the handle is 0.
   Form factorOut(const Form& matrix);
-  // The standard deviation in units of which a group's are held, drawn if need be.
-  ir::Value* unitOf(GroupId id);
+  // The standard deviation in units of which a group's are held, drawn if need be. The handle is the
+  // Gaussian's, where each has its own.
+  ir::Value* unitOf(GroupId id, ir::Value* handle = nullptr);
 
   // An operand that has a handle stays symbolic.
   Form compute(const ir::Op& op, const std::vector<Form>& operands);

@@ -46,7 +46,7 @@ Groups::Groups(const Flow& flow, const Copy& copy)
   findOnce(copy.functions[0]->body, once_);
   findHeld();
   for (GroupId id = 0; id < GroupId(groups_.size()); ++id) choose(id);
-  for (GroupId id = 0; id < GroupId(groups_.size()); ++id) groups_[id].scale = scaleOf(id);
+  for (GroupId id = 0; id < GroupId(groups_.size()); ++id) chooseScale(id);
   findUses();
 }
 
@@ -145,16 +145,26 @@ void Groups::choose(GroupId id) {
   group.aliased &= group.tier != Group::Tier::Graph;
 }
 
-GroupId Groups::scaleOf(GroupId id) const {
+void Groups::chooseScale(GroupId id) {
+  Group& group = groups_[id];
   GroupSet scales;
-  for (const Site* site : groups_[id].members) {
+  bool mixed = false;
+  for (const Site* site : group.members) {
     const Link* variance = flow_.parent(*site, kAnyGamma);
-    scales.insert(variance && !flow_[variance->slot].mixed ? of(variance->slot) : kNoGroup);
+    scales.insert(variance ? of(variance->slot) : kNoGroup);
+    mixed |= variance && flow_[variance->slot].mixed;
   }
-  const GroupId scale = scales.size() == 1 ? *scales.begin() : kNoGroup;
-  const bool isOneDraw =
-      scale != kNoGroup && groups_[scale].tier == Group::Tier::Single && isUnusedAt(id, groups_[scale]);
-  return isOneDraw ? scale : kNoGroup;
+  if (scales.size() != 1 || scales.contains(kNoGroup)) return;
+  Group& scale = groups_[*scales.begin()];
+  const bool isOneDraw = !mixed && scale.tier == Group::Tier::Single && isUnusedAt(id, scale);
+  const auto isTaken = [&](const Group& other) { return other.scale == *scales.begin() && !other.ownScales; };
+  group.ownScales = !isOneDraw && !group.joint && group.tier != Group::Tier::Graph &&
+                    std::ranges::none_of(groups_, isTaken);
+  if (isOneDraw || group.ownScales) group.scale = *scales.begin();
+  if (!group.ownScales) return;
+  // The Gaussians' beliefs keep its handles, where liveness cannot see them.
+  scale.tier = Group::Tier::Table;
+  scale.global = true;
 }
 
 bool Groups::cutUnscaled(Flow& flow) const {

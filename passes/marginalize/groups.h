@@ -26,9 +26,10 @@ struct Group {
   bool aliased = false;      // some multiple of a variable is stored
   bool joint = false;        // some value has several parents, or some draw has one
   GroupId scale = kNoGroup;  // the inverse gamma of which all these Gaussians' variances are multiples
-  bool dense = false;        // a graph that is held as one joint Gaussian
-  bool hasPaths = false;     // of a dense one: some slot holds tickets
-  bool rationed = false;     // a graph that draws a mean rather than grow very wide
+  bool ownScales = false;  // `scale` is a table, and each belief says which of them it is in units of, if any
+  bool dense = false;      // a graph that is held as one joint Gaussian
+  bool hasPaths = false;   // of a dense one: some slot holds tickets
+  bool rationed = false;   // a graph that draws a mean rather than grow very wide
 
   const Prior& prior() const { return *draws[0]->prior; }
   bool isGaussian() const { return prior().kind == kGaussian; }
@@ -75,7 +76,7 @@ class Groups {
   void findUses();
   void findHeld();
   void choose(GroupId id);
-  GroupId scaleOf(GroupId id) const;
+  void chooseScale(GroupId id);
   GroupSet heldAcross(const ir::Function* function, const ir::Op* op) const;
   bool isUnusedAt(GroupId id, const Group& drawn) const;
 

@@ -68,16 +68,19 @@ std::optional<std::set<Slot>> Groups::findPaths(GroupId id) const {
   };
   bool bounded = !groups_[id].global;
   std::vector<Slot> open;
-  std::vector<const Op*> loops;
+  std::vector<const Region*> cycles;
+  const auto examine = [&](const Function* function, const Region& cycle) {
+    bounded &= isLocal(id, function);
+    cycles.push_back(&cycle);
+    for (const Value* argument : cycle.arguments)
+      for (Slot first = flow_.of(argument), i = 1; i < slotCount(argument->type); ++i)
+        if (of(first + i) == id && accumulates(flow_, first + i)) open.push_back(first + i);
+  };
   for (const Function* function : copy_.functions) {
-    bounded &= !function->recursive || !reaches(copy_, function->body, draws);
+    if (function->recursive && reaches(copy_, function->body, draws)) examine(function, function->body);
     walk(function->body, [&](const Op* op) {
-      if (!repeats(*op) || (isShort(*op) && !reaches(copy_, op->regions[0], repeats))) return;
-      bounded &= isLocal(id, function);
-      loops.push_back(op);
-      for (const Value* argument : op->regions[0].arguments)
-        for (Slot first = flow_.of(argument), i = 1; i < slotCount(argument->type); ++i)
-          if (of(first + i) == id && accumulates(flow_, first + i)) open.push_back(first + i);
+      if (repeats(*op) && (!isShort(*op) || reaches(copy_, op->regions[0], repeats)))
+        examine(function, op->regions[0]);
     });
   }
   std::set<Slot> paths;
@@ -95,18 +98,19 @@ std::optional<std::set<Slot>> Groups::findPaths(GroupId id) const {
   for (const Slot slot : paths)
     for (const size_t index : flow_[slot].out)
       if (const Edge& edge = flow_.edges()[index]; !flow_[edge.to].stored) reads.insert(edge.op);
-  for (const Op* loop : loops)
-    bounded &= !reaches(copy_, loop->regions[0], [&](const Op& op) { return reads.contains(&op); });
+  for (const Region* cycle : cycles)
+    bounded &= !reaches(copy_, *cycle, [&](const Op& op) { return reads.contains(&op); });
   return bounded ? std::optional(paths) : std::nullopt;
 }
 
-// Whether an outermost loop goes through an array of sums, such as X @ w, each of which would take a row.
+// Whether an outermost cycle goes through an array of sums, such as X @ w, each of which would take a row.
 bool Groups::carriesSums(GroupId id, const Function* function, const Region& region) const {
   const auto holdsSums = [&](const Value* value) {
     for (Slot first = flow_.of(value), i = 1; i < slotCount(value->type); ++i)
       if (of(first + i) == id && flow_[first + i].transformed) return true;
     return false;
   };
+  if (function->recursive && std::ranges::any_of(region.arguments, holdsSums)) return true;
   return std::ranges::any_of(region.ops, [&](const Op* op) {
     if (op->code == Code::Loop)
       return growingIn(*op).contains(id) && std::ranges::any_of(liveThrough(function, *op), holdsSums);

@@ -29,6 +29,7 @@ std::string describe(const Flow& flow, const Op& op) {
       case Code::Weigh: return "a factor";
       case Code::Length:
       case Code::Load: return "a part of the array";
+      case Code::Make:
       case Code::Sample:
       case Code::Observe:
       case Code::Invoke: return "a distribution that has no rule";
@@ -58,8 +59,10 @@ const Op* obstacle(const Flow& flow, const Site& site) {
         return link.slot == at && link.pair->kind == kind && !link.cut;
       };
       if (child && std::ranges::any_of(child->links, takes)) continue;
-      if (use->code != Code::Return) return use;
-      result = use;
+      if (use->code == Code::Raise) continue;
+      // The check of a parameter begins with `abs`, and the distribution says more.
+      if (use->code != Code::Return && use->code != Code::Abs) return use;
+      if (!result || use->code == Code::Abs) result = use;
     }
     for (const size_t index : flow[at].out) {
       const Edge& edge = flow.edges()[index];

@@ -22,17 +22,19 @@ Value* Forms::power(Kinds kind, Value* variable) {
                                                     : variable;
 }
 
-Value* Forms::unitOf(GroupId id) {
-  const GroupId scale = groups_[id].scale;
-  return scale == kNoGroup ? code_.real(1)
-                           : power(kInverseRootGamma, realiseBelief(scale, code_.integer(1), false));
+Value* Forms::unitOf(GroupId id, Value* handle) {
+  const Group& group = groups_[id];
+  if (group.scale == kNoGroup) return code_.real(1);
+  Value* scale = group.ownScales ? store_.read(id, handle).back() : code_.integer(1);
+  Value* unit = power(kInverseRootGamma, realiseBelief(group.scale, scale, group.ownScales));
+  return group.ownScales ? code_.apply(Code::Select, {code_.isZero(scale), code_.real(1), unit}) : unit;
 }
 
 // The variable's value. It is drawn unless it has been already, or the handle is 0.
 Value* Forms::realiseBelief(GroupId id, Value* handle, bool mixed) {
   const Group& group = groups_[id];
   realised.insert(id);
-  Value* unit = unitOf(id);
+  Value* unit = unitOf(id, handle);
   if (group.tier == Tier::Graph) return store_.change(id, "realise", {handle, unit})[0];
 
   const Values before = store_.read(id, handle);
@@ -42,13 +44,14 @@ Value* Forms::realiseBelief(GroupId id, Value* handle, bool mixed) {
       skips, [&] { return Values(before); },
       [&] {
         if (group.isGaussian())
-          return store_.call(group.prior().realise, before + Values{unit}) + Values{code_.real(0)};
+          return store_.call(group.prior().realise, {before[0], before[1], unit}) + Values{code_.real(0)} +
+                 Values(before.begin() + 2, before.end());
         Values belief(before.begin(), before.end() - 1);
         belief.back() = store_.call(group.prior().realise, belief)[0];
         return belief + Values{code_.boolean(true)};
       });
   store_.write(id, handle, after);
-  return after[after.size() - 2];
+  return after[group.isGaussian() ? 0 : after.size() - 2];
 }
 
 Value* Forms::valueGiven(const Form& form, Value* variable) {

@@ -140,6 +140,11 @@ class Rewriter {
                        parameters.end());
     receive(parameters, slotsOf(source.parameters()), source.parameters());
     forms_.realised.clear();
+    // A recursion that leaves no value behind in its callers is a loop in all but form.
+    std::vector<Form> used;
+    for (const Value* parameter : source.parameters()) used.push_back(formOf(parameter));
+    for (const GroupId id : groups_.usedBy(&source))
+      if (source.recursive && groups_[id].dense && groups_.isLocal(id, &source)) forms_.collect(id, used);
     repeatedly([&] { emit(source.body, nullptr); });
   }
 

@@ -87,12 +87,13 @@ Value* Sites::scaledVector(const Pair& pair, Value* mean, const Form& covariance
   return observed ? observed : child[0];
 }
 
-// In a group that has a scale, variances are in units of it.
-Value* Sites::forecastChild(GroupId id, const Values& forecast, Value* observed) {
-  if (groups_[id].scale == kNoGroup) return meet(distribution("_forecast", forecast), observed);
+// Given the handle of a scale, variances are in units of it.
+Value* Sites::forecastChild(GroupId id, const Values& forecast, Value* scale, Value* observed) {
+  if (groups_[id].scale == kNoGroup || !scale) return meet(distribution("_forecast", forecast), observed);
   const Link& link = *flow_.parent(*site_, kAnyGamma);
   const bool isVariance = link.pair->kind == kInverseGamma;
-  const Form unit{code_.real(0), link.slot, code_.apply(Code::Sqrt, {forecast[1]}), code_.integer(1)};
+  Value* multiple = code_.apply(Code::Sqrt, {forecast[1]});
+  const Form unit{multiple, link.slot, multiple, scale};
   return applyRule(*link.pair, unit, {forecast[0]}, observed, [&](Value* value) {
     return distribution(
         "_forecast", {forecast[0], code_.apply(Code::Mul, {value, isVariance ? unit.coefficient : value})});
@@ -107,21 +108,53 @@ Form Sites::gaussian(GroupId id, const Form& mean, Value* sd, Value* observed) {
     if (site_->symbolic) return drawn(store_.change(id, "draw", arguments)[0]);
     if (groups_[id].rationed && groups_[id].scale == kNoGroup)
       store_.change(id, "ration", {arguments[2], code_.real(1)});
-    Value* child = forecastChild(id, store_.change(id, "forecast", arguments), observed);
+    Value* child = forecastChild(id, store_.change(id, "forecast", arguments), code_.integer(1), observed);
     store_.change(id, "update", {child});
     return {child};
   }
   if (!mean.handle) return drawn(store_.add(id, {mean.value, noise}));
-  const Values belief = store_.read(id, mean.handle);
+  if (!site_->symbolic) return {childOf(id, mean, sd, code_.integer(1), observed)};
+  // Nothing uses the parent again, so the child takes its place.
+  const Values parent = store_.read(id, mean.handle) + Values{mean.value, mean.coefficient, noise};
+  return drawn(store_.add(id, store_.call("_gaussian_forecast", parent)));
+}
+
+// Meets the child of a Gaussian that is held on its own.
+Value* Sites::childOf(GroupId id, const Form& mean, Value* sd, Value* scale, Value* observed) {
+  Value* noise = code_.apply(Code::Mul, {sd, sd});
+  const Values held = store_.read(id, mean.handle);
+  const Values belief{held[0], held[1]};
   const Values forecast =
       store_.call("_gaussian_forecast", belief + Values{mean.value, mean.coefficient, noise});
-  // Nothing uses the parent again, so the child takes its place.
-  if (site_->symbolic) return drawn(store_.add(id, forecast));
-  Value* child = forecastChild(id, forecast, observed);
+  Value* child = forecastChild(id, forecast, scale, observed);
   Value* miss = code_.apply(Code::Sub, {child, forecast[0]});
-  store_.write(id, mean.handle,
-               store_.call("_gaussian_update", belief + Values{mean.coefficient, noise, miss, forecast[1]}));
-  return {child};
+  const Values after =
+      store_.call("_gaussian_update", belief + Values{mean.coefficient, noise, miss, forecast[1]});
+  store_.write(id, mean.handle, after + Values(held.begin() + 2, held.end()));
+  return child;
+}
+
+// The pair is conjugate if the child has the scale that its mean was drawn with. If not, both are drawn.
+Form Sites::ownScaleGaussian(GroupId id, const Form& mean, const Form& sd, Value* observed) {
+  Value* multiple = forms_.settle(sd, [](int) { return Forms::Fate::StandIn; }).value;
+  if (site_->symbolic) {
+    const Values belief{mean.value, code_.apply(Code::Mul, {multiple, multiple}), sd.handle};
+    return forms_.variable(multiple->type, site_->drawn, store_.add(id, belief));
+  }
+  const Values held = store_.read(id, mean.handle);
+  Value* isKnown =
+      code_.apply(Code::Or, {forms_.isConcrete(mean), code_.apply(Code::Eq, {held[1], code_.real(0)})});
+  const auto outcome = [&](Value* child) { return observed ? Values{} : Values{child}; };
+  const Values child = code_.choose(
+      code_.apply(Code::Or, {isKnown, code_.apply(Code::Eq, {held[2], sd.handle})}),
+      [&] { return outcome(childOf(id, mean, multiple, sd.handle, observed)); },
+      [&] {
+        Value* unit = forms_.unitOf(id, mean.handle);
+        Value* variance = code_.apply(Code::Mul, {held[1], code_.apply(Code::Mul, {unit, unit})});
+        store_.write(id, mean.handle, {held[0], variance, code_.integer(0)});
+        return outcome(childOf(id, mean, forms_.realise(sd), nullptr, observed));
+      });
+  return {observed ? observed : child[0]};
 }
 
 Value* Sites::gaussianVector(GroupId id, const Form& mean, Value* covariance, Value* observed) {
@@ -148,6 +181,7 @@ Form Sites::emit(const Site& site, const std::vector<Form>& parameters, Value* o
   site_ = &site;
   const Slot result = observed ? kNoSlot : flow_.of(site.op->result());
   if (const GroupId id = groups_.gaussiansAt(site); id != kNoGroup) {
+    if (groups_[id].ownScales) return ownScaleGaussian(id, parameters[0], parameters[1], observed);
     // Only a multiple of the scale is still symbolic here, and it stands in as that multiple.
     Value* spread = forms_.settle(parameters[1], [](int) { return Forms::Fate::StandIn; }).value;
     const Form child =

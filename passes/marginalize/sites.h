@@ -30,7 +30,9 @@ class Sites {
                        const Plain& plain);
   ir::Value* scaledVector(const Pair& pair, ir::Value* mean, const Form& covariance, ir::Value* observed);
   Form gaussian(GroupId id, const Form& mean, ir::Value* sd, ir::Value* observed);
-  ir::Value* forecastChild(GroupId id, const ir::Values& forecast, ir::Value* observed);
+  Form ownScaleGaussian(GroupId id, const Form& mean, const Form& sd, ir::Value* observed);
+  ir::Value* childOf(GroupId id, const Form& mean, ir::Value* sd, ir::Value* scale, ir::Value* observed);
+  ir::Value* forecastChild(GroupId id, const ir::Values& forecast, ir::Value* scale, ir::Value* observed);
   ir::Value* gaussianVector(GroupId id, const Form& mean, ir::Value* covariance, ir::Value* observed);
 
   Weaver& code_;

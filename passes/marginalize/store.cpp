@@ -14,6 +14,7 @@ Values Store::call(std::string_view name, const Values& arguments, std::string_v
 
 Types Store::beliefTypes(const Group& group) const {
   const Module& module = code_.module;
+  if (group.ownScales) return {module.realType(), module.realType(), module.intType()};
   if (group.isGaussian()) return {module.realType(), module.realType()};
   Types types = ir::typesOf(group.draws[0]->make->operands);
   types.push_back(module.boolType());

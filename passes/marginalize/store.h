@@ -1,8 +1,8 @@
 // The stores of beliefs, as the state of a Weaver, and the code that reads and updates them.
 //
 // A handle names a belief in its group's store, and 0 names none. A Gaussian's belief is its mean and
-// variance. Any other is the parameters of its prior and whether it is realised, in which case the last
-// parameter is its value.
+// variance, and perhaps the handle of its scale. Any other is the parameters of its prior and whether it is
+// realised, in which case the last parameter is its value.
 #pragma once
 
 #include <span>

@@ -43,6 +43,7 @@ class Marginalized : public Shell, public testing::WithParamInterface<int> {
   std::string program_;
 };
 
+class Scales : public Marginalized {};
 using Rule = Marginalized;
 using Travelling = Marginalized;
 using Linear = Marginalized;
@@ -57,6 +58,28 @@ TEST_P(Rule, FiresAndAgreesWithPlainSampling) {
 
 TEST_P(Travelling, AgreesWithPlainSampling) {
   use(randomConjugate(kConjugatePairs + GetParam()));
+  expectSameAsPlain();
+}
+
+// A mean meets children with its own variance, with another's and with a plain one, and is read on the way.
+TEST_F(Scales, MeansWithScalesOfTheirOwnAgreeWithPlainSampling) {
+  use(R"(data n: int = 3;
+model {
+  var variances = fill(n, 0.8);
+  for k in 1..n { variances[k] ~ InvGamma(6, 2 + 3 * k); }
+  let means = [sample(Normal(k, 1.5 * sqrt(variances[k]))) for k in 0..n];
+  var b = 0.0;
+  for t in 0..2 * n {
+    let k ~ DiscreteUniform(0, n - 1);
+    let sd = sqrt(variances[sample(Bernoulli(0.2)) ? 1 : k]);
+    observe 0.5 * t ~ Normal(0.3 + 0.8 * means[k], sd);
+    if t == 1 { b += tanh(sample(Normal(means[k], 2 * sd))); }
+    if t == 3 { b += tanh(means[k]); }
+  }
+  return { a: means[2] + log(variances[2]), b };
+})");
+  EXPECT_PRED_FORMAT2(testing::IsSubstring, "linear-Gaussian and gamma-normal",
+                      output("shoal explain random.ppl"));
   expectSameAsPlain();
 }
 
