@@ -46,7 +46,8 @@ void keepPart(llvm::Module& module, size_t part, size_t parts, const std::string
   for (llvm::Function& function : module)
     if (!function.isDeclaration()) functions.emplace_back(costOf(function), &function);
   // The largest first, each to the part that has least.
-  std::ranges::sort(functions, std::greater(), [](const auto& each) { return std::pair(each.first, each.second->getName()); });
+  std::ranges::sort(functions, std::greater(),
+                    [](const auto& each) { return std::pair(each.first, each.second->getName()); });
   std::vector<size_t> loads(parts);
   for (const auto& [cost, function] : functions) {
     const auto lightest = std::ranges::min_element(loads);

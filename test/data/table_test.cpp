@@ -95,8 +95,7 @@ TEST(Table, NamesTheCauseOfARefusal) {
   EXPECT_PRED_FORMAT2(IsSubstring, "d.csv:1:3: two columns match `y`", csv(y, "y,y\n1,2\n"));
   EXPECT_PRED_FORMAT2(IsSubstring, "does not read \"yy\" in d.csv", csv(y + "data t: [int];", "t,yy\n1,2\n"));
   EXPECT_PRED_FORMAT2(IsSubstring, "it looks for y", csv(y, "a,b\n1,2\n"));
-  EXPECT_PRED_FORMAT2(IsSubstring, "`rows` need `b`",
-                      csv("data rows: [{ a: int, b: int }];", "a,c\n1,2\n"));
+  EXPECT_PRED_FORMAT2(IsSubstring, "`rows` need `b`", csv("data rows: [{ a: int, b: int }];", "a,c\n1,2\n"));
   EXPECT_PRED_FORMAT2(IsSubstring, "one value for `k`", csv("data k: int = 1;", "k\n1\n2\n"));
 }
 

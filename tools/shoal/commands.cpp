@@ -156,7 +156,7 @@ int check(const Call& call, Compiler& compiler, std::vector<SourceFile>& files) 
   const rt::DataOptions& data = call.run.data;
   const bool withData = !data.files.empty() || !data.assignments.empty() || !data.fixes.empty();
   if (withData || std::ranges::all_of(compiler.schema().inputs, &Schema::Input::hasDefault)) {
-    JitModel model(compiler, call.run.libraries);
+    JitModel model(compiler, call.run);
     const rt::Data read = rt::readData(compiler.schema(), data, files);
     rt::warn(rt::Debugger(model, read, call.run.correlation).ofModel(call.run.settings), files);
   } else {
