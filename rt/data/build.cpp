@@ -66,8 +66,13 @@ class Builder {
   }
 
   [[noreturn]] void mismatch(NodeId node, const Schema::Type& type, std::string hint = {}) const {
-    if (document_[node].kind == Found::Null) {
+    const Document::Node& found = document_[node];
+    if (found.kind == Found::Null) {
       hint = format("if values may be missing, declare them as `{}?`", type.name);
+    } else if (found.kind == Found::Array && found.content.count == 1 && type.kind <= Kind::String) {
+      hint = "R's jsonlite leaves the brackets out with auto_unbox = TRUE";
+    } else if (found.kind == Found::Object && type.kind == Kind::Array && document_.find(node, "0")) {
+      hint = "from pandas, save the table with to_csv, or with to_dict(\"list\") as JSON";
     }
     fail(node, format("must be {} for the model, but the data has {}", type.name, document_.describe(node)),
          std::move(hint));

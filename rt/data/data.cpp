@@ -41,8 +41,9 @@ Format formatOf(const std::string& path, std::string_view text) {
   for (const char* known : {"nwk", "newick", "tre", "tree", "trees", "nex", "nexus"}) {
     if (extension == known) return Format::Newick;
   }
-  const char first = text[text.find_first_not_of(" \t\r\n")];
-  return first == '(' ? Format::Newick : first == '{' || first == '[' ? Format::Json : Format::Table;
+  text.remove_prefix(text.find_first_not_of(" \t\r\n"));
+  if (text.starts_with('(') || text.starts_with("[&")) return Format::Newick;
+  return text.starts_with('{') || text.starts_with('[') ? Format::Json : Format::Table;
 }
 
 // Sources are read from the one that overrides all others down, so a value that is overridden is never built.
@@ -91,10 +92,14 @@ class Reader {
     struct stat ignored{};
     const bool named = equals != std::string::npos && stat(argument.c_str(), &ignored) != 0;
     const Schema::Input* target = named ? inputNamed(argument.substr(0, equals)) : nullptr;
+    if (named && target == nullptr && stat(argument.c_str() + equals + 1, &ignored) == 0) {
+      throw Error({}, format("--data: the model has no input `{}`", argument.substr(0, equals)),
+                  whatItTakes());
+    }
     const std::string path = target != nullptr ? argument.substr(equals + 1) : argument;
     const std::string name = nameOf(path);
     const Source source = add(name, asText(options_.load(path), name));
-    if (path != "-") data_.paths.push_back(path);
+    data_.paths.push_back(path);
 
     switch (formatOf(path, source.text)) {
       case Format::Json:
@@ -110,6 +115,9 @@ class Reader {
         giveMembers(table.document, name);
         for (const std::string& heading : table.unread)
           unused_.push_back(format("{} in {}", data::quoted(heading), name));
+        // The file's text is not kept, so its places become part of the messages.
+        for (const auto& [where, message, hint] : table.warnings)
+          data_.warnings.push_back({{}, format("{}:{}: {}", name, where.line, message), hint});
         break;
       }
       case Format::Newick: {

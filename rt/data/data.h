@@ -25,7 +25,7 @@ struct DataOptions {
 
 struct Data {
   std::vector<Word> inputs;        // as `infer` takes them
-  std::vector<std::string> paths;  // of the files that were read
+  std::vector<std::string> paths;  // of the files that were read, or "-"
   std::vector<Diagnostic> warnings;
   FixedValues fixed;
 };

@@ -55,6 +55,7 @@ class Document {
   explicit Document(Source from) : source(from) {}
 
   // Writing, in document order.
+  void reserve(size_t nodes) { nodes_.reserve(nodes); }
   Text keep(std::string_view text);
   void addNull(size_t offset) { add(Kind::Null, offset); }
   void addBool(size_t offset, bool value) { add(Kind::Bool, offset).integer = value ? 1 : 0; }

@@ -88,8 +88,9 @@ Document readJson(const Source& source) {
   rapidjson::GenericReader<rapidjson::UTF8<>, rapidjson::UTF8<>, Allocator> reader;
   if (const rapidjson::ParseResult result = reader.Parse<kFlags>(stream, handler); !result) {
     const bool cut = result.Offset() > 0 && result.Offset() >= source.text.size();
-    source.fail(result.Offset(), format("this is not valid JSON: {}",
-                                        cut ? "The text ends too soon." : GetParseError_En(result.Code())));
+    if (cut) source.fail(result.Offset(), "this is not valid JSON: The text ends too soon.");
+    source.fail(result.Offset(), format("this is not valid JSON: {}", GetParseError_En(result.Code())),
+                "JSON has no comments, single quotes, NA, None or True, and no comma after a last item");
   }
   return document;
 }

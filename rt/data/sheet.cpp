@@ -70,9 +70,11 @@ class Footer {
 }  // namespace
 
 Sheet::Sheet(const Source& source, const std::set<std::string>& names) : source_(source) {
-  // Names count first, then whether the next row is as wide, then width. One column ties under every
-  // separator, and so takes the first: a semicolon, which leaves a decimal comma alone.
-  std::tuple<size_t, bool, size_t> best;
+  // Names count first, then whether the next row is as wide, and then whether it is more than a title. The
+  // earliest of equal rows wins, since data can spell a name too: a column `t` beside one of T and F. One
+  // column ties under every separator, and so takes the first: a semicolon, which leaves a decimal comma
+  // alone.
+  std::tuple<size_t, bool, bool> best;
   std::vector<Cell> cells;
   std::vector<Cell> below;
   for (const char separator : {';', '\t', ',', '|'}) {
@@ -88,9 +90,8 @@ Sheet::Sheet(const Source& source, const std::set<std::string>& names) : source_
       bool fits = ahead.read(below);
       while (fits && !ahead.atEnd() && std::ranges::all_of(below, isEmpty)) fits = ahead.read(below);
       fits = fits && (below.size() == cells.size() || hasRowNames(below, cells.size(), separator));
-      // A title that is also a column's name is followed by the real header.
-      fits = fits && countNamed(source, below, names) == 0;
-      if (const std::tuple score(named, fits, cells.size()); score > best) {
+      const bool isTitle = std::all_of(cells.begin() + 1, cells.end(), isEmpty);
+      if (const std::tuple score(named, fits, !isTitle); score > best) {
         best = score;
         separator_ = separator;
         body_ = rows;
@@ -126,11 +127,11 @@ std::optional<size_t> Sheet::column(const std::string& name) const {
   return found;
 }
 
-std::vector<Buffer<Cell>> Sheet::read(const std::set<size_t>& columns, bool mayBeMissing) const {
+Sheet::Body Sheet::read(const std::set<size_t>& columns, bool mayBeMissing) const {
   const size_t width = header_.size();
-  std::vector<Buffer<Cell>> table(width);
+  Body body{std::vector<Buffer<Cell>>(width)};
   const auto append = [&](const Cell* row) {
-    for (const size_t column : columns) table[column].push_back(row[column]);
+    for (const size_t column : columns) body.columns[column].push_back(row[column]);
   };
 
   std::optional<size_t> shift;  // 1 if rows start with a name
@@ -145,8 +146,9 @@ std::vector<Buffer<Cell>> Sheet::read(const std::set<size_t>& columns, bool mayB
                    "inside quotes, a quote is written twice");
     }
     // pandas writes a lone missing value as "".
-    if (std::ranges::all_of(cells, isEmpty) && !(width == 1 && mayBeMissing && cells.front().quoted != 0)) {
-      if (mayBeMissing && columns.size() == width && cells.size() >= width && shift != 1) {
+    if (std::ranges::all_of(cells, isEmpty) && !(width == 1 && cells.front().quoted != 0)) {
+      const bool mayBeData = mayBeMissing || (width == 1 && shift.has_value());
+      if (mayBeData && columns.size() == width && cells.size() >= width && shift != 1) {
         held.insert(held.end(), cells.begin(), cells.begin() + ptrdiff_t(width));
       }
       continue;
@@ -160,7 +162,8 @@ std::vector<Buffer<Cell>> Sheet::read(const std::set<size_t>& columns, bool mayB
                    cells.size() > width ? "a cell that holds the separator, or a decimal comma, needs quotes"
                                         : "remove notes below the table, and write NA for a missing value");
     }
-    for (size_t row = 0; row < held.size(); row += width) append(&held[row]);
+    if (!held.empty() && !body.gap) body.gap = held.front().offset;
+    for (size_t row = 0; mayBeMissing && row < held.size(); row += width) append(&held[row]);
     held.clear();
     append(cells.data() + *shift);
     footer.see(cells);
@@ -170,7 +173,7 @@ std::vector<Buffer<Cell>> Sheet::read(const std::set<size_t>& columns, bool mayB
     source_.fail(held.front().offset, "the empty rows at the end could be missing values, or no data at all",
                  "write NA in their cells, or remove them");
   }
-  return table;
+  return body;
 }
 
 }  // namespace shoal::rt::data

@@ -23,9 +23,13 @@ class Sheet {
   // Nothing if there is one column.
   std::optional<char> separator() const;
 
-  // The cells of the chosen columns; the others stay empty. An empty row is a gap in the layout and is left
-  // out, unless `mayBeMissing` and it is the only way in which this file could show missing values.
-  std::vector<Buffer<Cell>> read(const std::set<size_t>& columns, bool mayBeMissing) const;
+  struct Body {
+    std::vector<Buffer<Cell>> columns;  // those that were not chosen stay empty
+    std::optional<size_t> gap;  // the offset of the first empty row that could stand for missing values
+  };
+  // An empty row is part of the layout and is left out, unless `mayBeMissing` and it is the only way in which
+  // a spreadsheet could show missing values.
+  Body read(const std::set<size_t>& columns, bool mayBeMissing) const;
 
  private:
   Source source_;

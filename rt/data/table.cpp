@@ -24,6 +24,7 @@ struct Binding {
   std::string input;
   Shape shape;
   std::vector<Use> uses;
+  std::vector<std::string> absent;  // the optional fields without a column
 };
 
 const Schema::Type& content(const Schema& schema, Schema::TypeId id) {
@@ -51,6 +52,15 @@ Binding wishFor(const Schema& schema, const Schema::Input& input) {
   return binding;
 }
 
+size_t nodesOf(const std::vector<Binding>& bindings, size_t rows) {
+  size_t nodes = 1;
+  for (const Binding& binding : bindings) {
+    const size_t perRow = binding.shape == Binding::Records ? 1 + 2 * binding.uses.size() : 1;
+    nodes += 2 + (binding.shape == Binding::Scalar ? 0 : rows * perRow);
+  }
+  return nodes;
+}
+
 class TableReader {
  public:
   TableReader(const Source& source, const Sheet& sheet, char decimal)
@@ -66,9 +76,12 @@ class TableReader {
         mayBeMissing = mayBeMissing && use.optional;
       }
     }
-    cells_ = sheet_.read(columns, mayBeMissing);
+    Sheet::Body body = sheet_.read(columns, mayBeMissing);
+    cells_ = std::move(body.columns);
     if (decimal_ == 0) findDecimalMark(bindings);
+    readsAsC_ = decimal_ == '.' || (decimal_ == 0 && !mixed_ && sheet_.separator() != ';');
 
+    document_.reserve(nodesOf(bindings, cells_[*columns.begin()].size()));
     document_.open(Document::Kind::Object, sheet_.headerOffset());
     for (const Binding& binding : bindings) {
       document_.addString(sheet_.headerOffset(), document_.keep(binding.input));
@@ -83,10 +96,39 @@ class TableReader {
     for (size_t i = 0; i < sheet_.headings().size(); ++i) {
       if (!columns.contains(i) && !sheet_.headings()[i].empty()) table.unread.push_back(sheet_.headings()[i]);
     }
+    if (body.gap) warnOfGap(table, *body.gap, bindings.front(), mayBeMissing);
+    for (const Binding& binding : bindings) warnOfAbsent(table, binding);
     return table;
   }
 
  private:
+  // Either reading of an empty row moves all the later ones, so it is named where the other is as likely.
+  void warnOfGap(Table& table, size_t offset, const Binding& binding, bool kept) const {
+    if (binding.shape == Binding::Scalar) return;
+    const auto hasNa = [&](const Buffer<Cell>& column) {
+      return std::ranges::any_of(column, [&](const Cell& cell) { return cell.raw(source_) == "NA"; });
+    };
+    if (!kept) {
+      table.warnings.push_back(
+          {source_.place(offset), "this empty row is skipped",
+           format("if it is a missing value, make `{}` optional", binding.uses[0].name)});
+    } else if (std::ranges::any_of(cells_, hasNa)) {
+      table.warnings.push_back({source_.place(offset), "this empty row counts as missing, as NA does",
+                                "write NA in it, or remove it"});
+    }
+  }
+
+  // `observe` skips what is missing, so a heading that is spelled otherwise would leave the prior as it was.
+  void warnOfAbsent(Table& table, const Binding& binding) const {
+    if (binding.absent.empty() || table.unread.empty()) return;
+    std::vector<std::string> others(table.unread.size());
+    std::ranges::transform(table.unread, others.begin(), quoted);
+    table.warnings.push_back({source_.place(sheet_.headerOffset()),
+                              format("there is no column for {}, so all of `{}` have `none` there",
+                                     listed(binding.absent), binding.input),
+                              format("the model does not read {}", listed(others))});
+  }
+
   std::vector<Binding> bind(std::vector<Binding> wishes) const {
     std::vector<Binding> bindings;
     std::string lack;
@@ -97,13 +139,13 @@ class TableReader {
         if (const std::optional<size_t> column = sheet_.column(use.name)) {
           use.column = *column;
           found.push_back(use);
-        } else if (!use.optional) {
-          absent.push_back(format("`{}`", use.name));
+        } else {
+          (use.optional ? wish.absent : absent).push_back(format("`{}`", use.name));
         }
       }
       if (found.empty()) continue;
       if (absent.empty()) {
-        bindings.push_back({wish.input, wish.shape, std::move(found)});
+        bindings.push_back({wish.input, wish.shape, std::move(found), std::move(wish.absent)});
       } else {
         lack =
             format("the records of `{}` need {}, for which there is no column", wish.input, listed(absent));
@@ -166,6 +208,7 @@ class TableReader {
       if (yes || word == "false" || word == "f" || word == "no") return document_.addBool(cell.offset, yes);
     }
     if (use.kind <= Kind::Real) {
+      if (readsAsC_ && document_.addNumber(cell.offset, text)) return;
       const std::optional<std::string> number = numberIn(cell, use);
       if (number && document_.addNumber(cell.offset, *number)) return;
     }
@@ -209,6 +252,8 @@ class TableReader {
   Document document_;
   char decimal_;
   bool mixed_ = false;
+  bool readsAsC_ =
+      false;  // a number that C can read has no other reading here, which spares most of the work
   std::vector<Buffer<Cell>> cells_;
 };
 

@@ -12,7 +12,8 @@ struct Table {
   // An object with a member for each input that the table fills: from the column of its name or, for an array
   // of records, from the columns of its fields.
   Document document;
-  std::vector<std::string> unread;  // the other columns' headings
+  std::vector<std::string> unread;   // the other columns' headings
+  std::vector<Diagnostic> warnings;  // placed in the source
 };
 
 // `decimal` is '.' or ',', or 0 to judge by the file.

@@ -70,6 +70,9 @@ TEST(Json, PlacesAndExplainsAMismatch) {
       {"data x: real;", R"({"x": 1, "x": 2})", "d.json:1:10: the key \"x\" appears twice"},
       {"data x: real;", R"({"x": 1} 2)", "d.json:1:10: this is not valid JSON"},
       {"data x: real;", R"({"x": 1)", "ends too soon"},
+      {"data x: real;", R"({"x": [1]})", "auto_unbox"},
+      {"data y: [real];", R"({"y": {"0": 1}})", "pandas"},
+      {"data x: real;", R"({"x": 1,})", "no comma after a last item"},
       {"data x: real;", "[1]", "--data NAME="},
       {"data x: real;", " \n", "is empty"},
       {"data x: real;", std::string("{\0\"\0", 4), "not UTF-8"},
@@ -100,6 +103,8 @@ TEST(Sources, SetOverridesFilesAndLaterFilesEarlierOnes) {
   EXPECT_EQ(read("data a: int;", {{"1.json", R"({"a": 1})"}, {"2.json", R"({"a": 2})"}}),
             "a=2 warning: `a` is in both 1.json and 2.json; the later file is used");
   EXPECT_EQ(read("data a: [int];", {{"a=1.json", "[1, 2]"}}), "a=[1,2]");
+  EXPECT_EQ(read("data a: [int];", {{"b=1.json", "[1, 2]"}}),
+            "--data: the model has no input `b` (its inputs are `a`)");
 }
 
 TEST(Sources, NamesWhatIsMissingOrUnknown) {

@@ -50,6 +50,20 @@ TEST(Table, FillsRecordsEnumsAndScalars) {
   EXPECT_EQ(csv("data y: [real];", "y\n"), "y=[]");
 }
 
+TEST(Table, DataThatSpellsANameIsNoHeader) {
+  EXPECT_EQ(csv("data a: [string]; data b: [string];", "a,b\nA,B\nC,D\n"), R"(a=["A","C"] b=["B","D"])");
+  EXPECT_EQ(csv("data t: [int];", "t,wet\n1,T\n2,F\n3,F\n"), "t=[1,2,3]");
+  EXPECT_EQ(csv("data t: [int];", "t\twet\nr1\t1\tT\nr2\t2\tF\n"), "t=[1,2]");
+  EXPECT_EQ(csv("data x: [string];", "x\nx\no\n"), R"(x=["x","o"])");
+  EXPECT_EQ(csv("data flow: [int];", "Flow,\nday,flow\n1,5\n"), "flow=[5]");
+}
+
+TEST(Table, AnOptionalFieldThatMayBeMisspeltIsNamed) {
+  EXPECT_EQ(csv("data rows: [{ a: int, seen: int? }];", "a,Seen (n)\n1,2\n"),
+            R"(rows=[{"a":1,"seen":null}] warning: d.csv:1: there is no column for `seen`, so all of `rows` )"
+            "have `none` there");
+}
+
 TEST(Table, ATotalIsNotTakenForData) {
   for (const std::string footer : {"Total,3\n", "\nSUM:,3\nsd,1\n", "\"Grand total\",3"}) {
     EXPECT_PRED_FORMAT2(IsSubstring, "looks like a summary",
@@ -61,7 +75,11 @@ TEST(Table, ATotalIsNotTakenForData) {
 TEST(Table, AnEmptyRowIsMissingOnlyWhereNothingElseCouldSaySo) {
   EXPECT_EQ(csv("data y: [real?];", "y\n1\n\n2\n\n"), "y=[1,null,2]");
   EXPECT_EQ(csv("data y: [real?];", "y\n1\n\"\"\n"), "y=[1,null]");
-  EXPECT_EQ(csv("data y: [real];", "y\n1\n\n2\n"), "y=[1,2]");
+  EXPECT_EQ(csv("data y: [real];", "y\n\n1\n2\n\n"), "y=[1,2]");
+  EXPECT_EQ(csv("data y: [real];", "y\n1\n\n2\n"), "y=[1,2] warning: d.csv:3: this empty row is skipped");
+  EXPECT_PRED_FORMAT2(IsSubstring, "y=[null,null,2] warning: d.csv:3: this empty row counts as missing",
+                      csv("data y: [real?];", "y\nNA\n\n2\n"));
+  EXPECT_PRED_FORMAT2(IsSubstring, "`y[1]` must be real", csv("data y: [real];", "y\n1\n\"\"\n2\n"));
   EXPECT_EQ(csv("data y: [real?];", "t,y\n1,1\n,\n2,\n,\n"), "y=[1,null]");
   EXPECT_EQ(csv("data x: [int?]; data y: [int?];", "x,y\n1,1\n,\n\n2,2\n"), "x=[1,null,2] y=[1,null,2]");
   EXPECT_PRED_FORMAT2(IsSubstring, "d.csv:3:1: the empty rows at the end",
