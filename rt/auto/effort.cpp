@@ -13,8 +13,6 @@ constexpr int64_t kFirstParticles = 640;
 constexpr int64_t kFirstParticlesOverQueries = 64;  // each may run thousands of its own
 constexpr double kLargeSweep = 20'000;
 constexpr double kMostSweeps = 1'000'000;
-// Eight chains all start in the same one of two equal modes less than once in a hundred runs.
-constexpr int64_t kChains = 8;
 constexpr double kFewestIterations = 10;
 constexpr double kMostIterations = 1e9;
 constexpr int64_t kGibbsParticles = 30;
@@ -52,7 +50,7 @@ Settings firstEffort(Method method, Settings asked, const Goal& goal, const Grow
     if (!goal.statesRepeat) asked.repeat = kSweeps;
     return asked;
   }
-  if (!goal.statesChains) asked.chains = kChains;
+  if (!goal.statesChains) asked.chains = kChosenChains;
   if (goal.statesSamples) return asked;
   if (method >= Method::Pg && !asked.particles)
     asked.particles = kGibbsParticles * (method == Method::Pgas ? 1 : 4);

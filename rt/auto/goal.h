@@ -10,6 +10,8 @@ namespace shoal::rt {
 constexpr double kGreatestRHat = 1.01;
 constexpr double kGreatestEvidenceError = 0.1;
 constexpr double kDefaultSeconds = 60;
+// Eight chains all start in the same one of two equal modes less than once in a hundred runs.
+constexpr int64_t kChosenChains = 8;
 
 struct Goal {
   bool statesEss = false;  // Settings::targetEss

@@ -57,6 +57,16 @@ void checkMethodOptions(const Settings& settings, const Goal& goal) {
     throw UsageError("--samples, --thin, --warmup and --chains need a method that runs chains, such as pgas");
 }
 
+// The outputs are checked for each of these, before it is known what `auto` will choose.
+std::vector<int64_t> possibleChains(Settings settings, const Goal& goal) {
+  const bool chooses = settings.method == Method::Auto;
+  if (!chooses && !runsChains(settings.method)) return {1};
+  if (chooses && !goal.grows(settings.method) && !goal.statesChainEffort()) return {1};
+  if (goal.grows(settings.method) && !goal.statesChains) settings.chains = kChosenChains;
+  if (chooses && !goal.statesChainEffort()) return {1, settings.chains};
+  return {chainsOf(settings)};
+}
+
 Conclusion inferWatched(Model& model, const std::vector<Word>& inputs, const Settings& settings,
                         const Goal& goal, Reporter& reporter) {
   Watch watch;
@@ -83,11 +93,13 @@ int run(Model& model, const RunOptions& options, std::vector<std::string> comman
   std::vector<std::string> fixed;
   for (size_t index = 0; index < data.fixed.size(); ++index)
     if (data.fixed[index]) fixed.push_back(model.schema().parameters[index].name);
+  std::vector<std::string> inputPaths = data.paths;
+  inputPaths.insert(inputPaths.end(), options.libraries.begin(), options.libraries.end());
   Reporter reporter(model.schema(), {.output = options.output,
-                                     .inputPaths = data.paths,
+                                     .inputPaths = std::move(inputPaths),
                                      .command = std::move(command),
                                      .seed = settings.seed,
-                                     .chains = runsChains(settings.method) ? chainsOf(settings) : 1,
+                                     .chains = possibleChains(settings, options.goal),
                                      .oneSweep = settings.repeat == 1 && !options.goal.grows(settings.method),
                                      .fixed = std::move(fixed),
                                      .writes = isFirst(ranks)});

@@ -4,7 +4,9 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include <atomic>
 #include <cerrno>
+#include <csignal>
 #include <cstring>
 #include <map>
 #include <utility>
@@ -20,6 +22,8 @@ namespace fs = std::filesystem;
 
 constexpr int kMostLinks = 40;
 constexpr size_t kSpillSize = 1 << 18;
+
+std::atomic<int> pendingSignal;
 
 [[noreturn]] void refuse(const std::string& path, const std::string& reason) {
   throw Error({}, withoutControls(format("cannot write {}: {}", path, reason)));
@@ -57,7 +61,7 @@ void checkOutputs(std::span<const std::string> outputs, std::span<const std::str
   std::map<std::string, std::string> taken;
   for (const std::string& input : inputs) {
     taken.emplace(identityOf(input == "-" ? "/dev/stdin" : input),
-                  format("it would overwrite the input {}", input));
+                  input == "-" ? "it is standard input" : format("it would overwrite the input {}", input));
   }
   for (const std::string& output : outputs) {
     const auto [other, isNew] =
@@ -65,6 +69,21 @@ void checkOutputs(std::span<const std::string> outputs, std::span<const std::str
     if (!isNew) refuse(output, other->second);
     const StagedFile trial(output);
   }
+}
+
+HeldSignals::HeldSignals() {
+  for (const int signal : {SIGINT, SIGTERM, SIGHUP}) {
+    struct sigaction former{};
+    sigaction(signal, nullptr, &former);
+    if (former.sa_handler != SIG_DFL) continue;
+    std::signal(signal, [](int caught) { pendingSignal = caught; });
+    held_.push_back(signal);
+  }
+}
+
+HeldSignals::~HeldSignals() {
+  for (const int signal : held_) std::signal(signal, SIG_DFL);
+  if (const int signal = pendingSignal.exchange(0)) std::raise(signal);
 }
 
 StagedFile::StagedFile(std::string path) : path_(std::move(path)), target_(resolve(path_)) {
@@ -89,6 +108,7 @@ void StagedFile::spill() {
 }
 
 void StagedFile::flush() {
+  if (pendingSignal != 0) refuse(path_, "interrupted");
   for (std::string_view rest = text_; !rest.empty();) {
     const ssize_t written = write(descriptor_, rest.data(), rest.size());
     if (written < 0 && errno != EINTR) fail();

@@ -5,12 +5,26 @@
 #include <span>
 #include <string>
 #include <string_view>
+#include <vector>
 
 namespace shoal::rt {
 
 // Throws Error unless each output can be written, and is a different file from every input and every other
 // output. Links of both kinds are seen through, and the input "-" is standard input.
 void checkOutputs(std::span<const std::string> outputs, std::span<const std::string> inputs);
+
+// While it lives, a signal that would end the process fails the next write instead, and takes effect only
+// when this is destroyed. So staged files that are declared after it leave nothing behind.
+class HeldSignals {
+ public:
+  HeldSignals();
+  HeldSignals(const HeldSignals&) = delete;
+  HeldSignals& operator=(const HeldSignals&) = delete;
+  ~HeldSignals();
+
+ private:
+  std::vector<int> held_;
+};
 
 // Text goes to a temporary file beside the target, which `commit` renames and the destructor otherwise
 // removes. A symbolic link stays, and its target is replaced. Every failure throws Error.

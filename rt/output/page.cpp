@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <charconv>
 #include <cmath>
 
 #include "rt/output/plot.h"
@@ -13,6 +14,7 @@ namespace {
 constexpr size_t kLongestWholeSeries = 6;  // longer ones get a band, and marginals of three members
 constexpr size_t kMostSplitSeries = 12;
 constexpr size_t kMostRowsOfSeries = 2000;
+constexpr size_t kWidestSpacing = 100;  // between the members of a band, on average
 constexpr size_t kValuesShown = 10;
 
 // The policy forbids every script and every request, whatever the page's text holds.
@@ -105,24 +107,26 @@ std::vector<Series> linesOf(const Series& series, size_t along) {
   return lines;
 }
 
+// The keys of a map may be too far apart for a band, or no indices at all.
 std::string bandOf(const Series& line, std::optional<size_t> along) {
-  const auto positionOf = [&](size_t m) {
+  std::vector<uint32_t> positions(line.members.size());
+  for (size_t m = 0; m < positions.size(); ++m) {
+    positions[m] = uint32_t(m);
+    if (!along) continue;
     const std::string& name = line.members[m]->name;
-    return along ? std::stoul(name.substr(indexIn(name, *along).first)) : m;
-  };
-  const bool isBool = line.members.front()->kind == Variable::Kind::Bool;
-  size_t first = SIZE_MAX;
-  size_t last = 0;
-  for (size_t m = 0; m < line.members.size(); ++m) {
-    first = std::min(first, positionOf(m));
-    last = std::max(last, positionOf(m));
+    const auto [at, digits] = indexIn(name, *along);
+    const char* const start = name.data() + at;
+    if (std::from_chars(start, start + digits, positions[m]).ec != std::errc()) return {};
   }
+  const auto [first, last] = std::ranges::minmax(positions);
+  if (last - first > kWidestSpacing * positions.size()) return {};
+  const bool isBool = line.members.front()->kind == Variable::Kind::Bool;
   Curve low(last - first + 1, kNoFigure);
   Curve middle = low;
   Curve high = low;
   for (size_t m = 0; m < line.members.size(); ++m) {
     const Variable& member = *line.members[m];
-    const size_t at = positionOf(m) - first;
+    const size_t at = positions[m] - first;
     middle[at] = isBool ? member.mean : member.q50;
     low[at] = isBool ? member.mean : member.q05;
     high[at] = isBool ? member.mean : member.q95;
@@ -167,8 +171,6 @@ std::string checkpointsOf(const std::vector<std::vector<Step>>& stepsOfSweeps) {
     if (steps.size() < 2) continue;
     std::ranges::transform(steps, std::back_inserter(ess.emplace_back()), &Step::ess);
     std::ranges::transform(steps, std::back_inserter(logLikelihood.emplace_back()), &Step::logLikelihood);
-    // The end of a sweep may have observed nothing.
-    if (std::abs(steps.back().logLikelihood) < 1e-9) logLikelihood.back().pop_back();
   }
   if (ess.empty()) return {};
   return figureOf("ESS", "of the weights, by checkpoint", plotCurves(ess, 0, true)) +

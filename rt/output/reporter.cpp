@@ -23,19 +23,9 @@ constexpr int kAssertionFails = 3;
 constexpr int kUntrustworthy = 4;
 constexpr int64_t kPlottedSweeps = 8;
 
-bool hasExtension(std::string_view path, std::string_view extension) {
-  const auto lower = [](char c) { return std::tolower(uint8_t(c)); };
-  return path.size() >= extension.size() &&
-         std::ranges::equal(path.substr(path.size() - extension.size()), extension, {}, lower);
-}
-
-bool isCsv(std::string_view path) { return hasExtension(path, ".csv"); }
+bool isCsv(std::string_view path) { return path.ends_with(".csv"); }
 
 std::vector<std::string> filesOf(const std::string& output, int64_t chains) {
-  if (!isCsv(output) && !hasExtension(output, ".jsonl")) {
-    throw Error({}, format("cannot tell the format of {}", withoutControls(output)),
-                "--output takes FILE.csv or FILE.jsonl");
-  }
   if (!isCsv(output) || chains <= 1) return {output};
   std::vector<std::string> paths;
   for (int64_t c = 1; c <= chains; ++c) {
@@ -69,32 +59,34 @@ struct Reporter::State {
   std::optional<Tracks> tracks;
   StepTrace trace;
 
-  void checkPaths(int64_t chains) const {
+  // Returns the files that so many chains would write.
+  std::vector<std::string> checkPaths(int64_t chains) const {
     std::vector<std::string> outputs;
     for (const std::string& output : run.output.draws) {
       std::ranges::move(filesOf(output, chains), std::back_inserter(outputs));
     }
     if (!run.output.trace.empty()) outputs.push_back(run.output.trace);
     if (!run.output.report.empty()) outputs.push_back(run.output.report);
-    if (outputs.empty()) return;
+    if (outputs.empty()) return outputs;
     std::vector<std::string> inputs = run.inputPaths;
     for (const SourceFile& file : schema.files) inputs.push_back(file.path);
     checkOutputs(outputs, inputs);
+    return outputs;
   }
 
-  // No file appears until all of them have been written.
-  void writeFiles(const Results& results) const {
+  // No file appears until all of them have been written. Returns their paths.
+  std::vector<std::string> writeFiles(const Results& results) const {
     const StepTrace& steps = results.conclusion.trace;
     const int64_t chains = results.outcome.chains ? int64_t(results.outcome.sweeps.size()) : 1;
-    checkPaths(chains);  // again, since the run may have chosen its own number of chains
+    std::vector<std::string> written = checkPaths(chains);  // again, since links may have changed
+    const HeldSignals held;
     std::list<StagedFile> staged;
     for (const std::string& output : run.output.draws) {
-      std::vector<StagedFile*> files;
-      for (const std::string& path : filesOf(output, chains)) files.push_back(&staged.emplace_back(path));
+      const std::vector<std::string> paths = filesOf(output, chains);
       if (isCsv(output)) {
-        writeStanCsv(files, results);
+        writeStanCsv([&](size_t chain) -> StagedFile& { return staged.emplace_back(paths[chain]); }, results);
       } else {
-        writeJsonLines(*files.front(), results);
+        writeJsonLines(staged.emplace_back(output), results);
       }
     }
     if (!run.output.trace.empty()) steps.writeCsv(staged.emplace_back(run.output.trace), schema);
@@ -103,12 +95,14 @@ struct Reporter::State {
     }
     for (StagedFile& file : staged) file.close();
     for (StagedFile& file : staged) file.commit();
+    return written;
   }
 };
 
 Reporter::Reporter(const Schema& schema, RunDescription run, std::FILE* out)
     : state_(new State{schema, std::move(run), out}) {
-  if (state_->run.writes) state_->checkPaths(state_->run.chains);
+  if (!state_->run.writes) return;
+  for (const int64_t chains : state_->run.chains) state_->checkPaths(chains);
 }
 
 Reporter::~Reporter() = default;
@@ -193,7 +187,7 @@ int Reporter::finish(const Conclusion& conclusion, double compileSeconds, std::v
   for (const Diagnostic& warning : withoutSilenced(std::move(warnings), schema.files))
     results.warnings.push_back(asWarning(schema, warning));
 
-  if (!outcome.sweeps.empty()) state.writeFiles(results);
+  if (!outcome.sweeps.empty()) results.files = state.writeFiles(results);
   const std::string text = state.run.output.json ? asJson(results) : asTable(results);
   if (std::fwrite(text.data(), 1, text.size(), state.out) != text.size() || std::fflush(state.out) != 0) {
     throw Error({}, format("cannot write the summary: {}", std::strerror(errno)));

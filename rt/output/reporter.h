@@ -26,7 +26,8 @@ struct RunDescription {
   std::vector<std::string> inputPaths;  // files that the run reads; the schema's source files are added
   std::vector<std::string> command;     // the words that repeat the run, seed included; the program first
   uint64_t seed = 0;
-  int64_t chains = 1;              // above 1, FILE.csv stands for FILE_1.csv, FILE_2.csv, ...
+  // Each number of chains that the run may end with. Above 1, FILE.csv stands for FILE_1.csv, FILE_2.csv, ...
+  std::vector<int64_t> chains{1};
   bool oneSweep = false;           // a promise that there is no --repeat, which makes tracks cheaper to keep
   std::vector<std::string> fixed;  // the parameters that --fix holds
   bool writes = true;              // false on the MPI ranks after the first, which only observe

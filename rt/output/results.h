@@ -19,6 +19,7 @@ struct Results {
   double compileSeconds = 0;
   std::vector<Series> series;  // of summary.variables
   std::vector<std::string> warnings;
+  std::vector<std::string> files;  // that were written
 
   const std::vector<std::string>& command() const {
     return conclusion.command.empty() ? run.command : conclusion.command;

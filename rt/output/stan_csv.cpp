@@ -37,24 +37,25 @@ void writeFooter(std::string& out, double seconds) {
       seconds);
 }
 
-void writeChains(std::span<StagedFile* const> files, const Results& results, const Layouts& layouts,
-                 FlatRow& row) {
+void writeChains(const std::function<StagedFile&(size_t)>& open, const Results& results,
+                 const Layouts& layouts, FlatRow& row) {
   const std::vector<Draws>& chains = results.outcome.sweeps;
   size_t rows = SIZE_MAX;  // readers need chains of one length, which a partial run may not have
   for (const Draws& chain : chains) rows = std::min(rows, chain.weights.size());
   NumberText lp;
   for (size_t c = 0; c < chains.size(); ++c) {
-    std::string& out = files[c]->text();
+    StagedFile& file = open(c);
+    std::string& out = file.text();
     writeHeader(out, results, rows, c + 1, row);
     std::vector<Cursor> cursors = Cursor::atStartOf(chains[c].leaves);
     for (size_t draw = 0; draw < rows; ++draw) {
       out += lp.of({.real = chains[c].lp.empty() ? 0 : chains[c].lp[draw]}, true);
       row.append(out, {layouts.inLeafOrder(), nullptr, cursors.data(), draw});
       out += '\n';
-      files[c]->spill();
+      file.spill();
     }
     writeFooter(out, results.outcome.seconds);
-    files[c]->close();
+    file.close();
   }
 }
 
@@ -81,13 +82,13 @@ void writeResampled(StagedFile& file, const Results& results, const Layouts& lay
 
 }  // namespace
 
-void writeStanCsv(std::span<StagedFile* const> files, const Results& results) {
+void writeStanCsv(const std::function<StagedFile&(size_t)>& open, const Results& results) {
   const Layouts layouts(results.schema);
   FlatRow row(layouts, results.outcome);
   if (results.outcome.chains) {
-    writeChains(files, results, layouts, row);
+    writeChains(open, results, layouts, row);
   } else {
-    writeResampled(*files.front(), results, layouts, row);
+    writeResampled(open(0), results, layouts, row);
   }
 }
 

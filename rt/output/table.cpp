@@ -2,6 +2,7 @@
 #include <array>
 #include <cmath>
 
+#include "rt/data/text.h"
 #include "rt/output/results.h"
 #include "rt/output/wording.h"
 #include "rt/summary/value_text.h"
@@ -124,6 +125,7 @@ std::string asTable(const Results& results) {
   for (const std::string& line : describeRun(results)) out.append(line) += '\n';
   if (!results.conclusion.command.empty())
     out += format("to repeat: {}\n", withoutControls(commandLine(results.command())));
+  if (!results.files.empty()) out += format("wrote {}\n", withoutControls(data::listed(results.files)));
   if (!results.series.empty()) {
     const TableColumns columns(results);
     std::vector<Row> rows{{columns.headings()}};

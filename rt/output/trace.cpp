@@ -9,12 +9,17 @@
 namespace shoal::rt {
 namespace {
 
-// A spreadsheet would take a path such as "=x.ppl" for a formula, and "./" leaves it the same path.
-std::string cellOf(const std::string& path) {
-  const bool plain = path.empty() || std::isalnum(uint8_t(path[0])) != 0 || path[0] == '/' || path[0] == '.';
-  std::string cell = plain ? "\"" : "\"./";
-  for (const char c : path) cell.append(c == '"' ? 2 : 1, c);
+std::string cellOf(const std::string& text) {
+  if (text.find_first_of("\",\r\n") == std::string::npos) return text;
+  std::string cell = "\"";
+  for (const char c : text) cell.append(c == '"' ? 2 : 1, c);
   return cell += '"';
+}
+
+// A spreadsheet would take a path such as "=x.ppl" for a formula, and "./" leaves it the same path.
+std::string cellOfPath(const std::string& path) {
+  const bool plain = path.empty() || std::isalnum(uint8_t(path[0])) != 0 || path[0] == '/' || path[0] == '.';
+  return cellOf(plain ? path : "./" + path);
 }
 
 void appendCell(std::string& out, double number) {
@@ -73,7 +78,8 @@ void StepTrace::writeCsv(StagedFile& file, const Schema& schema) const {
   std::string& out = file.text();
   out += "sweep,checkpoint,file,line,ess,log_likelihood,resampled";
   for (const std::string_view name : headings)
-    out += format(",{0}.mean,{0}.sd,{0}.q05,{0}.q50,{0}.q95", name);
+    for (const char* figure : {"mean", "sd", "q05", "q50", "q95"})
+      out.append(",").append(cellOf(format("{}.{}", name, figure)));
   out += '\n';
 
   std::vector<Figures> cells;
@@ -82,9 +88,9 @@ void StepTrace::writeCsv(StagedFile& file, const Schema& schema) const {
     for (const Row& row : rows) {
       const Step& step = row.step;
       const bool placed = step.where && step.where.file < schema.files.size();
-      out +=
-          format("{},{},{}", sweep + 1, row.isCheckpoint ? std::to_string(checkpoint++) : "",
-                 placed ? format("{},{}", cellOf(schema.files[step.where.file].path), step.where.line) : ",");
+      out += format(
+          "{},{},{}", sweep + 1, row.isCheckpoint ? std::to_string(checkpoint++) : "",
+          placed ? format("{},{}", cellOfPath(schema.files[step.where.file].path), step.where.line) : ",");
       appendCell(out, row.isCheckpoint ? step.ess : kNoFigure);
       appendCell(out, row.isCheckpoint ? step.logLikelihood : kNoFigure);
       appendCell(out, row.isCheckpoint ? double(step.resampled) : kNoFigure);

@@ -91,7 +91,36 @@ TEST_F(Shell, AnOutputThatFailsIsAnErrorAndNoSignal) {
   EXPECT_FALSE(has("draws.csv"));
   write("y.csv", "y\n1\n");
   expectFailure("shoal run mean.ppl --data y.csv --output ./y.csv", 1, "y.csv");
+  expectFailure("shoal run mean.ppl --data - --output y.csv < y.csv", 1, "y.csv: it is standard input");
   EXPECT_EQ(read("y.csv"), "y\n1\n");
+  // `auto` might choose chains.
+  expectFailure("cp y.csv d_8.csv; shoal run mean.ppl --data d_8.csv --output d.csv", 1, "the input d_8.csv");
+}
+
+TEST_F(Shell, ThereMayBeMoreChainsThanDescriptors) {
+  EXPECT_PRED_FORMAT2(
+      IsSubstring, "\nwrote d_1.csv, d_2.csv,",
+      output("ulimit -n 32; " + kRun + "--method lmh --chains 40 --samples 5 --output d.csv"));
+  EXPECT_TRUE(has("d_40.csv"));
+}
+
+TEST_F(Shell, AMapsKeysBreakNeitherThePageNorTheTrace) {
+  write("map.ppl", R"(
+    fn of<K>(ks: [K], v: real) -> Map<K, real> {
+      var m: Map<K, real> = empty_map();
+      for k in ks { m = insert(m, k, v); }
+      return m;
+    }
+    model {
+      let z ~ Normal(0, 1);
+      track t = of([(1, 2)], z);
+      return { near: of([2001, 2002, 2005], z), far: of([1, 2, 3000000000], z),
+               odd: of(["@1", "@2", "@99999999999999999999"], z) };
+    })");
+  output("shoal run map.ppl --method smc --particles 50 --trace t.csv --report r.html");
+  EXPECT_PRED_FORMAT2(IsSubstring, R"(resampled,"t[(1, 2)].mean","t[(1, 2)].sd",)", read("t.csv"));
+  EXPECT_PRED_FORMAT2(IsSubstring, "<b>near[]</b>", read("r.html"));
+  EXPECT_PRED_FORMAT2(IsSubstring, "<b>far[3000000000]</b>", read("r.html"));
 }
 
 TEST_F(Shell, RunningOutOfMemoryIsAnErrorAndNoSignal) {

@@ -182,6 +182,18 @@ TEST_F(Reports, ChainsGetAFileEach) {
   EXPECT_EQ(fileCount(), 2);
 }
 
+TEST_F(Reports, ASignalDuringAWriteLeavesNoFile) {
+  const auto interrupted = [&] {
+    const HeldSignals held;
+    StagedFile file(path("d.csv"));
+    file.text() = "text";
+    std::raise(SIGTERM);
+    EXPECT_THROW(file.commit(), Error);
+  };
+  EXPECT_EXIT(interrupted(), testing::KilledBySignal(SIGTERM), "");
+  EXPECT_EQ(fileCount(), 0);
+}
+
 TEST_F(Reports, TheTraceHasARowForEachCheckpoint) {
   run.output.trace = path("t.csv");
   schema.files[0].path = "=a\".ppl";
@@ -233,14 +245,13 @@ TEST_F(Reports, BadPathsAreRefusedAtOnce) {
                                                          {{"pipe.csv"}, "not a regular file"},
                                                          {{"none/x.csv"}, "does not exist"},
                                                          {{std::string(300, 'x') + ".csv"}, "too long"},
-                                                         {{"x.txt"}, "format"},
                                                          {{"d.csv", "d.jsonl"}, "accepted"}};
   for (const auto& [names, message] : cases) {
     run.output.draws.clear();
     for (const std::string& name : names) run.output.draws.push_back(path(name));
     EXPECT_HOLDS(refusal(), message);
   }
-  run.chains = 2;
+  run.chains = {1, 2};
   EXPECT_HOLDS(refusal(), "overwrite the input");
   run.output = {.report = path("m.ppl")};
   EXPECT_HOLDS(refusal(), "overwrite the input");
