@@ -15,7 +15,6 @@ class Cloner {
   void map(const Value* from, Value* to) { values_[from] = to; }
   void map(const Values& from, const Values& to);
   void map(const Op* from, Op* to) { targets_[from] = to; }
-  bool knows(const Value* value) const { return values_.contains(value); }
   Value* operator[](Value* value) const;
   Values operator[](const Values& values) const;
   Op* operator[](Op* target) const;

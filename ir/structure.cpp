@@ -108,8 +108,7 @@ std::optional<CountedLoop> asCounted(const Op& loop) {
   if (!compare || (*test)->regions[0].ops[0]->target != *test ||
       (*test)->regions[1].ops.back()->target == *test)
     return std::nullopt;
-  const auto counter =
-      size_t(std::ranges::find(body.arguments, compare->operands[0]) - body.arguments.begin());
+  const size_t counter = positionOf(body.arguments, compare->operands[0]);
   Value* bound = compare->operands[1];
   if (counter == body.arguments.size() || std::ranges::count(body.arguments, bound) != 0) return std::nullopt;
   const Op* step = definedBy(next->operands[counter], Code::WrapAdd);

@@ -1,6 +1,7 @@
 // Questions about the structure of regions: where they exit to, what they use, which loops count.
 #pragma once
 
+#include <algorithm>
 #include <optional>
 #include <span>
 #include <unordered_map>
@@ -12,6 +13,16 @@ namespace shoal::ir {
 
 using Ops = std::vector<Op*>;
 using Substitution = std::unordered_map<const Value*, Value*>;
+
+// The size of the list if the value is not in it.
+inline size_t positionOf(const Values& values, const Value* value) {
+  return size_t(std::ranges::find(values, value) - values.begin());
+}
+
+inline Values joined(Values front, const Values& rest) {
+  front.insert(front.end(), rest.begin(), rest.end());
+  return front;
+}
 
 // Calls `visit` on an operation and on all those nested in it.
 template <class Visit>
@@ -84,6 +95,12 @@ inline bool isRecomputed(const Value* value) { return isLiteral(value) || define
 inline std::optional<int64_t> constantOf(const Value* value) {
   const Op* def = definedBy(value, Code::Const);
   return def && value->type->kind <= TypeInfo::Int ? std::optional(def->integer) : std::nullopt;
+}
+
+// Of a bool, an int or a real.
+inline bool isConstant(const Value* value, double number) {
+  const Op* def = definedBy(value, Code::Const);
+  return def && (value->type->kind == TypeInfo::Real ? def->real : double(def->integer)) == number;
 }
 
 // A loop that begins by leaving unless its counter is below a fixed bound, and adds one to it each time.

@@ -12,7 +12,7 @@ using namespace ir;
 void hoistConstantArrays(Module& module) {
   if (!module.init) return;
   const auto first = int64_t(module.globals.size());
-  const auto isConstant = [&](const Value* value) {
+  const auto isFixed = [&](const Value* value) {
     return isLiteral(value) || (definedBy(value, Code::Global) && value->def->integer >= first);
   };
   Region prologue;
@@ -21,7 +21,7 @@ void hoistConstantArrays(Module& module) {
   for (const Function* function : module.functions) {
     if (function == module.init) continue;
     walk(function->body, [&](Op* op) {
-      if (op->code != Code::ArrayOf || !std::ranges::all_of(op->operands, isConstant)) return;
+      if (op->code != Code::ArrayOf || !std::ranges::all_of(op->operands, isFixed)) return;
       for (const Value* operand : op->operands) prologue.ops.push_back(copies.clone(*operand->def));
       const Op* array = prologue.ops.emplace_back(copies.clone(*op));
       op->code = Code::Global;

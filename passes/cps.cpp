@@ -203,7 +203,7 @@ class Machine {
             const Values& defined = {}, const Values& given = {}, Value* stack = nullptr) const {
     Values variables;
     for (Value* variable : state.variables) {
-      const auto index = size_t(std::ranges::find(defined, variable) - defined.begin());
+      const size_t index = positionOf(defined, variable);
       variables.push_back(index < defined.size() ? given[index] : segment.copies[variable]);
     }
     Values registers = registersFor(builder, state, variables, segment.registers);

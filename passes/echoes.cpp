@@ -30,7 +30,7 @@ class Origins {
     if (!candidates_.contains(&function) || end->code != Code::Return) return std::nullopt;
     const auto origin = origins_.find(end->operands[result]);
     if (origin == origins_.end() || !origin->second) return std::nullopt;
-    return std::ranges::find(function.parameters(), origin->second) - function.parameters().begin();
+    return positionOf(function.parameters(), origin->second);
   }
 
  private:

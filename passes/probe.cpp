@@ -95,7 +95,7 @@ class Prober {
       place[0] = code.integer(def.integer);
       return places_[value] = place;
     }
-    Value* leaf = code.integer(std::ranges::find(def.results, value) - def.results.begin());
+    Value* leaf = code.integer(int64_t(positionOf(def.results, value)));
     Value* isFirst = code.apply(Code::Lt, {place[1], code.integer(0)});
     Value* isSecond = code.apply(Code::Xor, {isFirst, code.apply(Code::Lt, {place[3], code.integer(0)})});
     for (size_t i = 1; i < kPlaceSize; ++i)
@@ -107,7 +107,7 @@ class Prober {
   // The function takes the place of one of its arguments as further parameters.
   Place passIn(Function& function, const Value* parameter) {
     Values& parameters = function.body.arguments;
-    const size_t index = std::ranges::find(parameters, parameter) - parameters.begin();
+    const size_t index = positionOf(parameters, parameter);
     const size_t first = parameters.size();
     Place place;
     while (place.size() < kPlaceSize)

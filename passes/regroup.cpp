@@ -18,12 +18,6 @@ using regroup::Site;
 
 namespace {
 
-Values joined(Value* first, const Values& rest) {
-  Values all{first};
-  all.insert(all.end(), rest.begin(), rest.end());
-  return all;
-}
-
 // What follows a construct that nothing leaves may use values that no frame holds.
 bool endsAfter(Builder& out, const Op* op) {
   if (op->regions.empty() || !exitsTo(op).empty()) return false;
@@ -90,7 +84,7 @@ class Stager {
     const Values& parameters = stage.parameters();
     Text text{Cloner(module_), parameters[uniforms_.size()]};
     for (const auto& [value, uniform] : plan_.invariants)
-      text.copies.map(value, parameters[std::ranges::find(uniforms_, uniform) - uniforms_.begin()]);
+      text.copies.map(value, parameters[positionOf(uniforms_, uniform)]);
     text.copies.map(received, {parameters.end() - std::ssize(received), parameters.end()});
     walk(source.body, [&](const Op* op) {
       if (op->results.size() == 1 && isRecomputed(op->result()))
@@ -184,18 +178,18 @@ class Stager {
   void emitCall(Builder& out, const Text& text, const Site& site) {
     const Function* callee = site.call()->callee;
     Value* frame = text.depth ? out.apply(Code::WrapAdd, {text.depth, out.integer(1)}) : out.integer(0);
-    out.add(Code::Save, joined(frame, text.copies[site.saved]));
+    out.add(Code::Save, joined({frame}, text.copies[site.saved]));
     if (const auto sites = callsOf(callee, site.caller == &kernel_); sites.size() > 1)
       out.add(Code::Save, {frame, out.integer(std::ranges::find(sites, &site) - sites.begin())})->integer =
           linkWord(sites);
-    out.add(Code::HandOver, joined(frame, passed(*callee, text.copies[site.call()->operands])))->callee =
+    out.add(Code::HandOver, joined({frame}, passed(*callee, text.copies[site.call()->operands])))->callee =
         starts_[callee];
   }
 
   void emitReturn(Builder& out, const Text& text, const Function& function) {
     const auto returnAmong = [&](Builder& arm, const std::vector<const Site*>& sites) {
       const auto handOver = [&](Builder& at, const Site* site) {
-        at.add(Code::HandOver, joined(text.depth, text.body->results))->callee = resumes_[site->call()];
+        at.add(Code::HandOver, joined({text.depth}, text.body->results))->callee = resumes_[site->call()];
       };
       Value* link = sites.size() > 1
                         ? arm.value(Code::Restore, {text.depth}, module_.intType(), linkWord(sites))

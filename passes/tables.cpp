@@ -148,17 +148,11 @@ class Table {
     writeRow(near, index, element, isNew);
     near.exit(branch);
     Builder far = builder.inside(branch, 1);
-    far.call(writeRest_, prepend({index}, element));
+    far.call(writeRest_, joined({index}, element));
     far.exit(branch);
   }
 
  private:
-  template <class Item>
-  static std::vector<Item> prepend(std::vector<Item> front, const std::vector<Item>& rest) {
-    front.insert(front.end(), rest.begin(), rest.end());
-    return front;
-  }
-
   static Value* isLong(Builder& builder, Value* length) {
     return builder.apply(Code::Lt, {builder.integer(kRows), length});
   }
@@ -219,9 +213,9 @@ class Table {
     Value* missing = builder.apply(
         Code::Sub, {builder.apply(Code::Add, {index, builder.integer(1)}), lengthOf(builder, array)});
     const Values longer = builder.countTo(missing, {array}, [&](Builder& body, Value*, const Values& old) {
-      return Values{body.value(Code::Push, prepend(old, element), array_)};
+      return Values{body.value(Code::Push, joined(old, element), array_)};
     });
-    return builder.value(Code::Store, prepend({longer[0], index}, element), array_);
+    return builder.value(Code::Store, joined({longer[0], index}, element), array_);
   }
 
   Function* helper(std::string_view name, const Types& parameters, const Types& results) const {
@@ -239,7 +233,9 @@ class Table {
   }
 
   void makeWriteRest() {
-    writeRest_ = helper("table.write", prepend({module_.intType()}, array_->element), {});
+    Types taken = array_->element;
+    taken.insert(taken.begin(), module_.intType());
+    writeRest_ = helper("table.write", taken, {});
     Builder builder(module_, writeRest_->body);
     const Values& parameters = writeRest_->parameters();
     openRest(builder);

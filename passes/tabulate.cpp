@@ -159,8 +159,7 @@ class Tabulator {
     }
     Types element = typesOf(slice.back()->results);
     for (size_t level = 1; level < below.size(); ++level) element = {module_.arrayOf(element)};
-    const Values& leaves = below[0]->def->results;
-    const auto leaf = std::ranges::find(leaves, below[0]) - leaves.begin();
+    const size_t leaf = positionOf(below[0]->def->results, below[0]);
     Value* length = out.value(Code::Length, {array}, module_.intType(), 1);
     Value* empty = out.value(Code::Reserve, {length}, module_.arrayOf(element));
     return out.countTo(length, {empty}, [&](Builder& body, Value* i, const Values& table) {

@@ -3,6 +3,7 @@
 #include <string_view>
 
 #include "support/format.h"
+#include "support/words.h"
 
 namespace shoal {
 namespace {
@@ -23,7 +24,7 @@ std::string excerpt(std::string_view line, size_t column) {
   std::string indent;
   size_t at = 0;
   for (const char byte : line) {
-    const bool starts = (byte & 0xC0) != 0x80;
+    const bool starts = startsCharacter(byte);
     at += starts ? 1 : 0;
     if (at + kContext < column || at > column + kContext) continue;
     const bool control = (byte >= 0 && byte < ' ' && byte != '\t') || byte == 0x7F;

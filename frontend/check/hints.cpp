@@ -176,10 +176,6 @@ std::string suggestConversion(Type found, Type expected) {
   return {};
 }
 
-std::string counted(size_t count, std::string_view noun) {
-  return format("{} {}{}", count, noun, count == 1 ? "" : "s");
-}
-
 std::string joined(const std::vector<std::string>& words) {
   std::string text;
   for (const std::string& word : words) text.append(text.empty() ? "" : ", ").append(word);

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "frontend/check/types.h"
+#include "support/words.h"
 
 namespace shoal::frontend {
 
@@ -17,7 +18,6 @@ std::string suggestAmong(std::string_view name, const std::vector<std::string>& 
                          std::string_view plural);
 std::string suggestConversion(Type found, Type expected);
 
-std::string counted(size_t count, std::string_view noun);   // "1 argument", "2 arguments"
 std::string joined(const std::vector<std::string>& words);  // with commas
 
 std::vector<std::string> textsOf(const ast::Nodes& nodes);

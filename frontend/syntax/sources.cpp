@@ -8,6 +8,7 @@
 #include "frontend/syntax/parser.h"
 #include "support/file.h"
 #include "support/format.h"
+#include "support/words.h"
 
 namespace shoal::frontend {
 namespace {
@@ -24,7 +25,7 @@ size_t sequenceLength(std::string_view text) {
   const int high = lead == 0xED ? 0x9F : lead == 0xF4 ? 0x8F : 0xBF;
   if (uint8_t(text[1]) < low || uint8_t(text[1]) > high) return 0;
   for (size_t at = 2; at < length; ++at) {
-    if ((text[at] & 0xC0) != 0x80) return 0;
+    if (startsCharacter(text[at])) return 0;
   }
   return length;
 }

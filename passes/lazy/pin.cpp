@@ -23,10 +23,6 @@ bool isPinnable(const Op* op) {
   return op->operands[0]->type->cases[op->operands[0]->def->integer].methods.contains("logpdf");
 }
 
-bool isReal(const Value* value, double number) {
-  return definedBy(value, Code::Const) && value->def->real == number;
-}
-
 void weigh(Builder& out, Value* condition, bool truth) {
   Value* kept = out.real(0);
   Value* lost = out.real(-INFINITY);
@@ -74,8 +70,9 @@ class Pinner {
   bool isDraw(const Value* value) const { return onlyHere(value) && isPinnable(value->def); }
 
   bool rewrite(Builder out, const Op& choice) {
-    const bool truth = isReal(choice.operands[1], 0);
-    if (!isReal(choice.operands[truth ? 1 : 2], 0) || !isReal(choice.operands[truth ? 2 : 1], -INFINITY))
+    const bool truth = isConstant(choice.operands[1], 0);
+    if (!isConstant(choice.operands[truth ? 1 : 2], 0) ||
+        !isConstant(choice.operands[truth ? 2 : 1], -INFINITY))
       return false;
     if (pins(choice.operands[0], truth)) {
       require(out, choice.operands[0], truth);

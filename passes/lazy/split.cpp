@@ -15,10 +15,6 @@ namespace {
 constexpr ptrdiff_t kFurthestLoop = 200;      // operations before the observation
 constexpr std::string_view kSplit = "split";  // marks a loop that observes its own conjunction
 
-bool isReal(const Value* value, double number) {
-  return definedBy(value, Code::Const) && value->def->real == number;
-}
-
 // Whether `next` can be true only if `flag` is.
 bool implies(const Value* next, const Value* flag) {
   Op* def = next->def;
@@ -93,7 +89,7 @@ class Splitter {
   bool splitWeight(const Op& weigh) {
     const Op* choice = definedBy(weigh.operands[0], Code::Select);
     const bool isCondition =
-        choice && isReal(choice->operands[1], 0) && isReal(choice->operands[2], -INFINITY);
+        choice && isConstant(choice->operands[1], 0) && isConstant(choice->operands[2], -INFINITY);
     const Value* result = isCondition ? choice->operands[0] : weigh.operands[0];
     Op* loop = result->def;
     if (!canRiseInto(loop)) return false;

@@ -97,8 +97,4 @@ ir::Value* placeholder(ir::Builder& builder, ir::Type type);
 
 ir::Value* isBetween(ir::Builder& builder, ir::Value* index, ir::Value* from, ir::Value* bound);
 
-inline size_t positionOf(const ir::Values& values, const ir::Value* value) {
-  return size_t(std::ranges::find(values, value) - values.begin());
-}
-
 }  // namespace shoal::passes

@@ -14,11 +14,6 @@ namespace {
 constexpr int64_t kBoxTag = 0x7FFB'5A00'0000'0000;
 constexpr int64_t kHandleMask = 0xFF'FFFF'FFFF;
 
-bool isConstant(const Value* value, double number) {
-  const Op* constant = definedBy(value, Code::Const);
-  return constant && constant->real == number;
-}
-
 bool isReal(const Value* value) { return value->type->kind == TypeInfo::Real; }
 
 struct Layout {

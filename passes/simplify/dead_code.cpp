@@ -64,15 +64,12 @@ class DeadCode {
   }
 
   void follow(const Value* value) {
-    const auto indexIn = [&](const Values& values) {
-      return std::ranges::find(values, value) - values.begin();
-    };
     if (const Op* def = value->def) {
       need(def);
       if (def->regions.empty()) return;
-      for (const Op* exit : exits_[def]) need(exit->operands[indexIn(def->results)]);
+      for (const Op* exit : exits_[def]) need(exit->operands[positionOf(def->results, value)]);
     } else if (const auto loop = loops_.find(value); loop != loops_.end()) {
-      const auto index = indexIn(loop->second->regions[0].arguments);
+      const size_t index = positionOf(loop->second->regions[0].arguments, value);
       need(loop->second->operands[index]);
       if (const Op* next = nextOf(*loop->second)) need(next->operands[index]);
     }

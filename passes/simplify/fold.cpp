@@ -11,11 +11,6 @@ namespace {
 
 constexpr int64_t kMaxSpelledOut = 16;
 
-bool is(const Value* value, double number) {
-  const Op* def = definedBy(value, Code::Const);
-  return def && (value->type->kind == TypeInfo::Real ? def->real : double(def->integer)) == number;
-}
-
 Value* evaluateInts(Emitter& out, const Op& op, int64_t a, int64_t b) {
   const auto give = [&](int64_t value) { return out.constant(op.result()->type, value); };
   int64_t exact = 0;
@@ -80,11 +75,11 @@ Value* evaluate(Emitter& out, const Op& op) {
 
 Value* power(Emitter& out, Value* base, const Value* exponent) {
   const auto times = [&](Value* a, Value* b) { return out.apply(Code::Mul, {a, b}); };
-  if (is(exponent, 1)) return base;
-  if (is(exponent, 2)) return times(base, base);
-  if (is(exponent, 3)) return times(times(base, base), base);
-  if (is(exponent, 4)) return times(times(base, base), times(base, base));
-  return is(exponent, -1) ? out.apply(Code::Div, {out.real(1), base}) : nullptr;
+  if (isConstant(exponent, 1)) return base;
+  if (isConstant(exponent, 2)) return times(base, base);
+  if (isConstant(exponent, 3)) return times(times(base, base), base);
+  if (isConstant(exponent, 4)) return times(times(base, base), times(base, base));
+  return isConstant(exponent, -1) ? out.apply(Code::Div, {out.real(1), base}) : nullptr;
 }
 
 // Only by a power of two, so that floor(x / 49) stays right.
@@ -96,15 +91,15 @@ Value* divide(Emitter& out, Value* a, const Value* b) {
 }
 
 Value* select(Emitter& out, Value* condition, Value* yes, Value* no) {
-  if (yes == no || is(condition, 1)) return yes;
-  if (is(condition, 0)) return no;
+  if (yes == no || isConstant(condition, 1)) return yes;
+  if (isConstant(condition, 0)) return no;
   if (const Op* negation = definedBy(condition, Code::Not))
     return out.apply(Code::Select, {negation->operands[0], no, yes});
   if (yes->type->kind != TypeInfo::Bool) return nullptr;
-  if (is(yes, 1) || yes == condition) return out.apply(Code::Or, {condition, no});
-  if (is(no, 0) || no == condition) return out.apply(Code::And, {condition, yes});
-  if (is(yes, 0)) return out.apply(Code::And, {out.apply(Code::Not, {condition}), no});
-  return is(no, 1) ? out.apply(Code::Or, {out.apply(Code::Not, {condition}), yes}) : nullptr;
+  if (isConstant(yes, 1) || yes == condition) return out.apply(Code::Or, {condition, no});
+  if (isConstant(no, 0) || no == condition) return out.apply(Code::And, {condition, yes});
+  if (isConstant(yes, 0)) return out.apply(Code::And, {out.apply(Code::Not, {condition}), no});
+  return isConstant(no, 1) ? out.apply(Code::Or, {out.apply(Code::Not, {condition}), yes}) : nullptr;
 }
 
 // An operation on constants that one condition chooses is a choice between two constants.
@@ -138,14 +133,22 @@ Value* foldScalar(Emitter& out, const Op& op) {
   const bool logical = a->type->kind == TypeInfo::Bool;
   switch (op.code) {
     case Code::Add:
-    case Code::WrapAdd: return is(b, 0) ? a : is(a, 0) ? b : nullptr;
-    case Code::Sub: return is(b, 0) ? a : nullptr;
-    case Code::Mul: return is(b, 1) ? a : is(a, 1) ? b : nullptr;
+    case Code::WrapAdd: return isConstant(b, 0) ? a : isConstant(a, 0) ? b : nullptr;
+    case Code::Sub: return isConstant(b, 0) ? a : nullptr;
+    case Code::Mul: return isConstant(b, 1) ? a : isConstant(a, 1) ? b : nullptr;
     case Code::Div: return divide(out, a, b);
     case Code::Pow: return power(out, a, b);
-    case Code::And: return !logical ? nullptr : is(a, 1) || is(b, 0) ? b : is(b, 1) || is(a, 0) ? a : nullptr;
-    case Code::Or: return !logical ? nullptr : is(a, 0) || is(b, 1) ? b : is(b, 0) || is(a, 1) ? a : nullptr;
-    case Code::Eq: return logical && is(b, 1) ? a : nullptr;
+    case Code::And:
+      return !logical                               ? nullptr
+             : isConstant(a, 1) || isConstant(b, 0) ? b
+             : isConstant(b, 1) || isConstant(a, 0) ? a
+                                                    : nullptr;
+    case Code::Or:
+      return !logical                               ? nullptr
+             : isConstant(a, 0) || isConstant(b, 1) ? b
+             : isConstant(b, 0) || isConstant(a, 1) ? a
+                                                    : nullptr;
+    case Code::Eq: return logical && isConstant(b, 1) ? a : nullptr;
     case Code::Not: return definedBy(a, Code::Not) ? a->def->operands[0] : nullptr;
     case Code::Log:
       if (const Op* root = definedBy(a, Code::Sqrt))
@@ -205,7 +208,7 @@ bool isSpelledOut(const Value* array) {
 
 std::optional<Values> fold(Emitter& out, const Op& op) {
   if (op.operands.empty()) return std::nullopt;
-  if (op.code == Code::Weigh && is(op.operands[0], 0)) return Values{};
+  if (op.code == Code::Weigh && isConstant(op.operands[0], 0)) return Values{};
   if (!info(op.code).signature) return foldObject(out, op);
   Value* scalar = op.results.empty() ? nullptr : foldScalar(out, op);
   return scalar ? std::optional(Values{scalar}) : std::nullopt;

@@ -17,7 +17,7 @@ constexpr int64_t kAny = INT64_MAX;
 constexpr int64_t kLargest = 1 << 20;
 constexpr int kMostRounds = 16;
 
-int64_t joined(int64_t a, int64_t b) { return a == kUnseen || a == b ? b : b == kUnseen ? a : kAny; }
+int64_t merged(int64_t a, int64_t b) { return a == kUnseen || a == b ? b : b == kUnseen ? a : kAny; }
 
 int64_t combine(Code code, int64_t a, int64_t b) {
   if (a == kUnseen || b == kUnseen) return kUnseen;
@@ -73,7 +73,7 @@ void KnownExtents::join(const Value* value, const Extents& with) {
   if (depthOf(value->type) == 0) return;
   Extents& extents = at(value);
   for (size_t i = 0; i < extents.size(); ++i) {
-    const int64_t both = joined(extents[i], i < with.size() ? with[i] : kAny);
+    const int64_t both = merged(extents[i], i < with.size() ? with[i] : kAny);
     changed_ |= std::exchange(extents[i], both) != both;
   }
 }
@@ -104,7 +104,7 @@ void KnownExtents::visit(const Region& region, const Op* owner) {
 // A comprehension's length grows while it runs, but its last is known if the number of its steps is.
 int64_t KnownExtents::lengthAfter(const Op& loop, const Value* carried) {
   const Values& arguments = loop.regions[0].arguments;
-  const size_t index = std::ranges::find(arguments, carried) - arguments.begin();
+  const size_t index = positionOf(arguments, carried);
   const std::optional<CountedLoop> counted = index < arguments.size() ? asCounted(loop) : std::nullopt;
   const Op* push = counted ? definedBy(nextOf(loop)->operands[index], Code::Push) : nullptr;
   if (!push || push->operands[0] != carried || exitsTo(&loop).size() != 1) return at(carried)[0];
@@ -120,7 +120,7 @@ Extents KnownExtents::filled(const Op& op, int64_t length, size_t firstElement) 
   for (size_t level = 1; level < extents.size(); ++level) {
     if (op.code == Code::Store || op.code == Code::Push) extents[level] = at(op.operands[0])[level];
     for (size_t i = firstElement; i < op.operands.size(); ++i)
-      extents[level] = joined(extents[level], at(op.operands[i])[level - 1]);
+      extents[level] = merged(extents[level], at(op.operands[i])[level - 1]);
   }
   return extents;
 }

@@ -5,13 +5,14 @@
 
 #include "rt/data/text.h"
 #include "support/format.h"
+#include "support/words.h"
 
 namespace shoal::rt::data {
 
 Location Source::place(size_t offset) const {
   const std::string_view before = text.substr(0, offset);
   const std::string_view line = before.substr(before.rfind('\n') + 1);
-  const auto codePoints = std::ranges::count_if(line, [](char byte) { return (byte & 0xC0) != 0x80; });
+  const auto codePoints = charactersIn(line);
   return {file, uint32_t(std::ranges::count(before, '\n') + 1), uint32_t(codePoints + 1)};
 }
 

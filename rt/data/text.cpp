@@ -4,6 +4,7 @@
 #include <charconv>
 
 #include "support/format.h"
+#include "support/words.h"
 
 namespace shoal::rt::data {
 namespace {
@@ -60,7 +61,7 @@ std::string folded(std::string_view name) {
 
 std::string quoted(std::string_view text) {
   size_t length = std::min<size_t>(text.size(), 60);
-  while (length > 0 && length < text.size() && (text[length] & 0xC0) == 0x80) --length;
+  while (length > 0 && length < text.size() && !startsCharacter(text[length])) --length;
   std::string shown(text.substr(0, length));
   std::ranges::replace_if(shown, [](char byte) { return (byte >= 0 && byte < ' ') || byte == 0x7F; }, ' ');
   return format("\"{}{}\"", shown, length < text.size() ? "..." : "");

@@ -6,6 +6,7 @@
 #include "rt/heap/heap.h"
 #include "support/diagnostic.h"
 #include "support/format.h"
+#include "support/words.h"
 
 namespace shoal::rt {
 namespace {
@@ -46,7 +47,7 @@ int64_t shoal_string_hash(Lane* /*lane*/, const Object* text) {
 }
 
 int64_t shoal_string_length(Lane* /*lane*/, const Object* text) {
-  return std::ranges::count_if(textOf(text), [](char byte) { return (byte & 0xC0) != 0x80; });
+  return int64_t(charactersIn(textOf(text)));
 }
 
 Object* shoal_int_text(Lane* /*lane*/, int64_t number) { return makeString(std::to_string(number)); }

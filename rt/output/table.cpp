@@ -7,6 +7,7 @@
 #include "rt/output/wording.h"
 #include "rt/summary/value_text.h"
 #include "support/format.h"
+#include "support/words.h"
 
 namespace shoal::rt {
 namespace {
@@ -24,9 +25,6 @@ struct Row {
   std::vector<std::string> cells;
   std::string tail;  // is not aligned
 };
-
-bool startsCharacter(char byte) { return (byte & 0xC0) != 0x80; }
-size_t widthOf(std::string_view text) { return std::ranges::count_if(text, startsCharacter); }
 
 std::string shortened(const std::string& text) {
   size_t characters = 0;
@@ -106,11 +104,11 @@ void addSeries(std::vector<Row>& rows, const TableColumns& columns, const Series
 void align(std::string& out, const std::vector<Row>& rows) {
   std::vector<size_t> widths(rows.front().cells.size());
   for (const Row& row : rows) {
-    for (size_t c = 0; c < row.cells.size(); ++c) widths[c] = std::max(widths[c], widthOf(row.cells[c]));
+    for (size_t c = 0; c < row.cells.size(); ++c) widths[c] = std::max(widths[c], charactersIn(row.cells[c]));
   }
   for (const Row& row : rows) {
     for (size_t c = 0; c < row.cells.size(); ++c) {
-      const std::string padding(widths[c] - widthOf(row.cells[c]), ' ');
+      const std::string padding(widths[c] - charactersIn(row.cells[c]), ' ');
       out.append(c == 0 ? row.cells[c] : padding).append(c == 0 ? padding : row.cells[c]).append("  ");
     }
     out += row.tail;

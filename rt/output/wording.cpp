@@ -6,6 +6,7 @@
 
 #include "rt/summary/value_text.h"
 #include "support/format.h"
+#include "support/words.h"
 
 namespace shoal::rt {
 namespace {
@@ -17,10 +18,6 @@ constexpr int kDigitsOfUnknownError = 3;
 constexpr double kRounding = 1e-12;  // of a log evidence
 
 int exponentOf(double number) { return int(std::floor(std::log10(std::abs(number)))); }
-
-std::string counted(size_t count, std::string_view noun) {
-  return format("{} {}{}", count, noun, count == 1 ? "" : "s");
-}
 
 std::string effortOf(const Outcome& outcome) {
   size_t draws = 0;

@@ -4,6 +4,7 @@
 
 #include "rt/summary/map_entries.h"
 #include "support/format.h"
+#include "support/words.h"
 
 namespace shoal::rt {
 namespace {
@@ -151,7 +152,7 @@ bool appendValue(std::string& out, const Layouts& layouts, Schema::TypeId type, 
   std::vector<Compound> stack;
   walk(layouts, type, value, writer, stack);
   if (out.size() <= writer.end) return true;
-  while ((out[writer.end] & 0xC0) == 0x80) --writer.end;  // not inside a character
+  while (!startsCharacter(out[writer.end])) --writer.end;
   out.resize(writer.end);
   return false;
 }
