@@ -31,9 +31,9 @@ TEST_F(Library, RefusesWithTheCauseAndThePlace) {
   std::istringstream lines(output(R"(grep ' => ' "$SOURCE/test/library/refusals.txt")"));
   for (std::string line; std::getline(lines, line);) {
     const size_t arrow = line.rfind(" => ");
-    const std::string text =
-        shoal::format("data nan: real;\ndata empty: [real];\nmodel {{\n  print({});\n  return 0;\n}}\n",
-                      line.substr(0, arrow));
+    const std::string text = shoal::format(
+        "data nan: real;\ndata empty: [real];\nmodel {{\n  print({});\n  print(nan, empty);\n}}\n",
+        line.substr(0, arrow));
     const Finished run = runModel(text, 1, R"({"nan": "NaN", "empty": []})");
     const std::string first = run.err.substr(0, run.err.find('\n'));
     EXPECT_EQ(run.status, 1) << line;
