@@ -7,6 +7,7 @@
 #include "ir/builder.h"
 #include "ir/liveness.h"
 #include "ir/structure.h"
+#include "passes/natives.h"
 #include "passes/placement.h"
 
 namespace shoal::passes {
@@ -173,6 +174,14 @@ class Counter {
     return dying;
   }
 
+  // Whether the operation is the last use of a sum, and all the references in that live on.
+  bool dismantles(const Op& op, const ValueSet& dying) const {
+    if (op.code != Code::Fields || dying.empty() || !anyOwned(op.results)) return false;
+    return std::ranges::all_of(op.results, [&](Value* field) {
+      return !owned_.contains(field) || liveness_.after(&op).contains(field);
+    });
+  }
+
   // A fault ends the run, so the few operations that lead straight to one release nothing.
   bool onlyRaises(const Region& region) const {
     return region.ops.back()->code == Code::Raise && std::ranges::none_of(region.ops, [&](const Op* op) {
@@ -196,6 +205,10 @@ class Counter {
       for (Region& nested : op->regions) rewrite(nested, op);
       region.ops.push_back(op);
       if (op->has(kEnds)) break;
+      if (dismantles(*op, dying)) {
+        callNative(builder, "dismantle", op->operands);
+        continue;
+      }
       for (Value* result : op->results) {
         if (!owned_.contains(result)) continue;
         const bool used = liveness_.after(op).contains(result);

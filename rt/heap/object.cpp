@@ -23,6 +23,15 @@ Object* nextOf(const Object* object) {
 void shoal_retain(Object* object) { retain(object); }
 void shoal_release(Object* object) { release(object); }
 
+// Gives up a sum, and keeps its references. If nothing else holds it they only change hands, with no counting
+// (Reinking, Xie, de Moura and Leijen 2021).
+// NOLINTNEXTLINE(readability-identifier-naming)
+extern "C" void shoal_dismantle(Lane* /*lane*/, Object* sum) {
+  if (countOf(sum) == 1) return deallocateObject(sum);
+  for (uint32_t i = 0; i < sum->references; ++i) retain(fieldsOf(sum)[i].object);
+  release(sum);
+}
+
 void shoal_free(Object* object) {
   for (Object* waiting = nullptr;; object = waiting, waiting = nextOf(waiting)) {
     if (object->kind == ObjectKind::Column) {
