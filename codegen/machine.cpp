@@ -6,6 +6,7 @@
 #include <llvm/IR/Module.h>
 #include <llvm/IR/Verifier.h>
 #include <llvm/MC/TargetRegistry.h>
+#include <llvm/Support/CommandLine.h>
 #include <llvm/Support/ErrorHandling.h>
 #include <llvm/Support/TargetSelect.h>
 #include <llvm/Target/TargetMachine.h>
@@ -35,6 +36,8 @@ const llvm::Target& x86() {
   std::call_once(registered, [] {
     // LLVM would abort. The command reports a termination, and exits with status 1.
     llvm::install_bad_alloc_error_handler([](void*, const char*, bool) { std::terminate(); });
+    // Otherwise a long kernel with many slow paths spends most of its time in splitting live ranges.
+    llvm::cl::getRegisteredOptions()["grow-region-complexity-budget"]->addOccurrence(0, "", "300");
     LLVMInitializeX86TargetInfo();
     LLVMInitializeX86Target();
     LLVMInitializeX86TargetMC();
