@@ -14,6 +14,11 @@ namespace {
 constexpr int64_t kBoxTag = 0x7FFB'5A00'0000'0000;
 constexpr int64_t kHandleMask = 0xFF'FFFF'FFFF;
 
+// It counts the arrays around the NaN, so that an array that begins with a box is not taken for one.
+int64_t tagOf(Type type) {
+  return type->kind == TypeInfo::Array ? tagOf(type->element[0]) + kHandleMask + 1 : kBoxTag;
+}
+
 bool isReal(const Value* value) { return value->type->kind == TypeInfo::Real; }
 
 struct Layout {
@@ -67,7 +72,7 @@ Values Forms::parts(const Form& form) {
 }
 
 Value* Forms::boxOf(Value* handle, Type type) {
-  Value* box = code_.apply(Code::FromBits, {code_.apply(Code::Or, {handle, code_.integer(kBoxTag)})});
+  Value* box = code_.apply(Code::FromBits, {code_.apply(Code::Or, {handle, code_.integer(tagOf(type))})});
   while (box->type != type) box = code_.arrayOf({box});
   return box;
 }
@@ -95,12 +100,12 @@ Value* Forms::isConcrete(const Form& form) {
   return flow_[form.slot].mixed ? code_.isZero(form.handle) : code_.boolean(false);
 }
 
-Value* Forms::handleIn(Value* stored) {
+Value* Forms::handleIn(Value* stored, int64_t tag) {
   if (!isReal(stored))
     return code_.choose(
         code_.isZero(code_.length(stored)), [&] { return Values{code_.integer(0)}; },
-        [&] { return Values{handleIn(code_.load(stored, code_.integer(0))[0])}; })[0];
-  Value* payload = code_.apply(Code::Xor, {code_.apply(Code::RealBits, {stored}), code_.integer(kBoxTag)});
+        [&] { return Values{handleIn(code_.load(stored, code_.integer(0))[0], tag)}; })[0];
+  Value* payload = code_.apply(Code::Xor, {code_.apply(Code::RealBits, {stored}), code_.integer(tag)});
   Value* isBox = code_.isZero(code_.apply(Code::And, {payload, code_.integer(~kHandleMask)}));
   return code_.apply(Code::Select, {isBox, payload, code_.integer(0)});
 }
@@ -108,7 +113,7 @@ Value* Forms::handleIn(Value* stored) {
 Form Forms::unbox(Value* stored, Slot slot) {
   if (slotCount(stored->type) == 0) return {stored};
   if (!flow_.kind(slot)) return {stored, slot};
-  Value* index = handleIn(stored);
+  Value* index = handleIn(stored, tagOf(stored->type));
   Form form = variable(stored->type, slot, index);
   const GroupId id = groups_.of(slot);
   if (groups_.isPath(slot)) {

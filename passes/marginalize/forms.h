@@ -67,7 +67,7 @@ class Forms {
   bool holdsBoxes(const Form& form, const std::function<bool(Slot)>& test) const;
   ir::Value* realiseBelief(GroupId id, ir::Value* handle, bool mixed);
   ir::Value* standIn(const Form& form);
-  ir::Value* handleIn(ir::Value* stored);
+  ir::Value* handleIn(ir::Value* stored, int64_t tag);
   ir::Value* boxOf(ir::Value* handle, ir::Type type);
   ir::Value* power(Kinds kind, ir::Value* variable);
   Form sum(const ir::Op& op, const Form& left, const Form& right);
