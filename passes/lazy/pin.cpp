@@ -6,6 +6,7 @@
 
 #include "ir/builder.h"
 #include "ir/structure.h"
+#include "passes/loops/threading.h"
 #include "support/format.h"
 
 namespace shoal::passes {
@@ -21,12 +22,6 @@ bool isPinnable(const Op* op) {
                                                   "Categorical", "Geometric", "NegBinomial", "Poisson"}))
     return false;
   return op->operands[0]->type->cases[op->operands[0]->def->integer].methods.contains("logpdf");
-}
-
-void weigh(Builder& out, Value* condition, bool truth) {
-  Value* kept = out.real(0);
-  Value* lost = out.real(-INFINITY);
-  out.add(Code::Weigh, {out.apply(Code::Select, {condition, truth ? kept : lost, truth ? lost : kept})});
 }
 
 class Pinner {
@@ -101,7 +96,7 @@ class Pinner {
       Value* result = arm.ops.back()->operands[0];
       arm.ops.pop_back();
       Builder inside(module_, arm, out.where);
-      weigh(inside, result, truth);
+      observeTruth(inside, result, truth);
       inside.exit(branch);
       Pinner(module_, hazards_, arm).run(arm);
     }
@@ -116,7 +111,7 @@ class Pinner {
   }
 
   void require(Builder& out, Value* condition, bool truth) {
-    if (!pins(condition, truth)) return weigh(out, condition, truth);
+    if (!pins(condition, truth)) return observeTruth(out, condition, truth);
     if (isDraw(condition)) return observe(out, condition, out.boolean(truth));
     const Op* def = condition->def;
     spent_.insert(def);

@@ -71,19 +71,63 @@ class Splitter {
   // Whether weight can move up into the loop, and might find draws to come between there.
   bool canRiseInto(Op* loop) {
     if (!loop || !asRange(*loop) || loop->text == kSplit || exitsTo(loop).size() != 1) return false;
-    const uint32_t weight = kJudges | kKills;
     const auto readsDraws = [&](const Op* op) {
       return op->code == Code::Load && hazards_.isDrawn(op->operands[0]);
     };
     const uint32_t own = hazards_.of(loop);
-    if (own & (kAsserts | (mustFollow(weight) & ~kChecks)) || !(own & kRandom || contains(loop, readsDraws)))
+    if (own & (kAsserts | (mustFollow(kJudges | kKills) & ~kChecks)) ||
+        !(own & kRandom || contains(loop, readsDraws)))
       return false;
+    return canRiseTo(loop);
+  }
+
+  bool canRiseTo(const Op* op) {
     for (auto at = done_.ops.rbegin(); at != done_.ops.rend() && at - done_.ops.rbegin() < kFurthestLoop;
          ++at) {
-      if (*at == loop) return true;
-      if (hazards_.of(*at) & mustFollow(weight)) break;
+      if (*at == op) return true;
+      if (hazards_.of(*at) & mustFollow(kJudges | kKills)) break;
     }
     return false;
+  }
+
+  // Where a loop would leave early with `verdict` false, as a comparison of arrays does, observes that it
+  // goes on.
+  bool splitSearch(const Value* verdict, Location where) {
+    Op* search = verdict->def;
+    if (!search || search->regions.empty() || hazards_.of(search) & kBarrier || !canRiseTo(search))
+      return false;
+    const size_t position = positionOf(search->results, verdict);
+    const auto fails = [&](const Op* op) {
+      return op->target == search && constantOf(op->operands[position]) == 0;
+    };
+    if (std::ranges::all_of(exitsTo(search), fails)) return false;
+    bool changed = false;
+    walk(search, [&](Op* loop) {
+      const std::optional<CountedLoop> range = asRange(*loop);
+      if (!range) return;
+      Region& body = loop->regions[0];
+      for (Op* op : std::exchange(body.ops, {})) {
+        const auto failsIn = [&](size_t arm) {
+          const Op* other = op->regions[1 - arm].ops[0];
+          return fails(op->regions[arm].ops[0]) && other->target == op && other->operands.empty();
+        };
+        if (op->code != Code::If || !hazards_.isDrawn(op->operands[0]) || op == range->test ||
+            !(failsIn(0) || failsIn(1))) {
+          body.ops.push_back(op);
+          continue;
+        }
+        Builder out(module_, body, where);
+        observeTruth(out, op->operands[0], failsIn(1));
+        changed = true;
+      }
+    });
+    if (changed) noteSplit(search, where);
+    return changed;
+  }
+
+  void noteSplit(Op* op, Location where) {
+    hazards_.learn({&op, 1});
+    module_.notes.push_back({where, "split: each element is observed by itself"});
   }
 
   bool splitWeight(const Op& weigh) {
@@ -91,6 +135,7 @@ class Splitter {
     const bool isCondition =
         choice && isConstant(choice->operands[1], 0) && isConstant(choice->operands[2], -INFINITY);
     const Value* result = isCondition ? choice->operands[0] : weigh.operands[0];
+    if (isCondition && splitSearch(result, weigh.where)) return true;
     Op* loop = result->def;
     if (!canRiseInto(loop)) return false;
     Region& body = loop->regions[0];
@@ -110,15 +155,14 @@ class Splitter {
     body.ops.pop_back();
     Builder out(module_, body, weigh.where);
     if (isCondition) {
-      out.add(Code::Weigh, {out.apply(Code::Select, {grown, out.real(0), out.real(-INFINITY)})});
+      observeTruth(out, grown, true);
       loop->text = kSplit;
     } else {
       out.add(Code::Weigh, {sum->operands[sum->operands[0] == total ? 1 : 0]});
       next->operands[argument] = total;
     }
     body.ops.push_back(next);
-    hazards_.learn({&loop, 1});
-    module_.notes.push_back({weigh.where, "split: each element is observed by itself"});
+    noteSplit(loop, weigh.where);
     return true;
   }
 

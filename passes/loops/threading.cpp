@@ -1,5 +1,6 @@
 #include "passes/loops/threading.h"
 
+#include <cmath>
 #include <unordered_set>
 #include <utility>
 
@@ -70,6 +71,12 @@ Values emitWhen(Builder& out, Value* condition, const Values& variables,
   arm.exit(branch, body(arm));
   out.inside(branch, 1).exit(branch, variables);
   return branch->results;
+}
+
+void observeTruth(Builder& out, Value* condition, bool truth) {
+  Value* kept = out.real(0);
+  Value* lost = out.real(-INFINITY);
+  out.add(Code::Weigh, {out.apply(Code::Select, {condition, truth ? kept : lost, truth ? lost : kept})});
 }
 
 }  // namespace shoal::passes

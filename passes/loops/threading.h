@@ -20,4 +20,7 @@ ir::Values threadVariables(ir::Module& module, ir::Region& region, ir::Values va
 ir::Values emitWhen(ir::Builder& out, ir::Value* condition, const ir::Values& variables,
                     const std::function<ir::Values(ir::Builder&)>& body);
 
+// Gives weight zero unless the condition has that truth.
+void observeTruth(ir::Builder& out, ir::Value* condition, bool truth);
+
 }  // namespace shoal::passes
