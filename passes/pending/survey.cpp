@@ -58,7 +58,7 @@ bool Survey::draws(Op* op) const {
     if (nested->code == Code::Call) return nested->callee->where && hazards.of(nested) & kRandom;
     const Op* make = libraryDistribution(*nested);
     return nested->code == Code::Sample &&
-           !(make && make->result()->type->cases[make->integer].name.starts_with('_'));
+           !(make && make->result()->type->cases[make->integer].name == "_Forecast");
   });
 }
 

@@ -24,7 +24,7 @@ class Survey {
   // Whether it may run later instead, and nothing that cannot is known to need it.
   bool canWait(const ir::Op* op) const { return patient_.contains(op); }
   bool isUrgent(const ir::Op* op) const { return urgent_.contains(op); }
-  // Whether it makes a draw that the user wrote.
+  // Whether it makes a draw that the user wrote, other than of a marginalised Gaussian or its child.
   bool draws(ir::Op* op) const;
 
   const conjugate::Copy& copy;
