@@ -82,6 +82,7 @@ class Explainer {
  private:
   static constexpr const char* kOnce = "computed once";
   static constexpr const char* kVector = "vectorised";
+  static constexpr const char* kLanes = "lane by lane, because ";
 
   void declare(const Op& op) {
     const Kind kind = op.code == Code::Sample ? Kind::Draw
@@ -108,7 +109,7 @@ class Explainer {
     if (callee.role == Function::Role::Lane && caller != kVector) return caller;
     if (callee.vector) return kVector;
     if (!(effects_.of(callee) & kPerParticle) && std::ranges::all_of(call.operands, isUniform)) return caller;
-    return "lane by lane, because " + (vectorizes_ ? obstacleIn(callee) : "vectorize is off");
+    return kLanes + (vectorizes_ ? obstacleIn(callee) : "vectorize is off");
   }
 
   void visit(const Function& function, const std::string& mode) {
@@ -135,7 +136,11 @@ class Explainer {
 
   static std::string describe(const Place& place) {
     std::vector<std::string> parts = place.history;
-    parts.insert(parts.end(), place.execution.begin(), place.execution.end());
+    for (const std::string& mode : place.execution) {
+      // One reason is enough. In this order, one that names a line comes after one that does not.
+      if (mode.starts_with(kLanes) && !parts.empty() && parts.back().starts_with(kLanes)) parts.pop_back();
+      parts.push_back(mode);
+    }
     if (parts.empty() && place.kind != Kind::Other) {
       parts.emplace_back(place.kind == Kind::Draw   ? "dropped, since nothing needs it"
                          : place.kind == Kind::Loop ? "unrolled or dropped"

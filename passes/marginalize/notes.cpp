@@ -46,6 +46,25 @@ std::string describe(const Flow& flow, const Op& op) {
   return op.where ? format("{} on line {}", what(), op.where.line) : what();
 }
 
+// The most telling use that needs a slot's value. A distribution says more than the check that comes before
+// it.
+const Op* firstNeed(const Flow& flow, Slot at, Kinds kind) {
+  const auto takes = [&](const Link& link) {
+    return link.slot == at && link.pair->kind == kind && !link.cut;
+  };
+  const auto isVague = [](const Op* op) { return op->code == Code::Return || op->code == Code::Abs; };
+  const Op* first = nullptr;
+  for (const Op* use : flow[at].uses) {
+    const Site* child = flow.siteAt(*use);
+    if (use->code == Code::Raise || (child && std::ranges::any_of(child->links, takes))) continue;
+    const bool isDistribution = child || use->code == Code::Make;
+    if (!first || (isVague(first) && use->code != Code::Return) ||
+        (isDistribution && use->where.line == first->where.line))
+      first = use;
+  }
+  return first;
+}
+
 // The nearest use at which a draw's kind goes no further. The result is named only if there is no other.
 const Op* obstacle(const Flow& flow, const Site& site) {
   std::vector<std::pair<Slot, Kinds>> reached{{site.drawn, site.prior->kind}};
@@ -53,13 +72,7 @@ const Op* obstacle(const Flow& flow, const Site& site) {
   const Op* result = nullptr;
   for (size_t i = 0; i < reached.size() && i < kMaxSearched; ++i) {
     const auto [at, kind] = reached[i];
-    for (const Op* use : flow[at].uses) {
-      const Site* child = flow.siteAt(*use);
-      const auto takes = [&](const Link& link) {
-        return link.slot == at && link.pair->kind == kind && !link.cut;
-      };
-      if (child && std::ranges::any_of(child->links, takes)) continue;
-      if (use->code == Code::Raise) continue;
+    if (const Op* use = firstNeed(flow, at, kind)) {
       // The check of a parameter begins with `abs`, and the distribution says more.
       if (use->code != Code::Return && use->code != Code::Abs) return use;
       if (!result || use->code == Code::Abs) result = use;
@@ -108,12 +121,17 @@ std::string noteOn(const Flow& flow, const Groups& groups, const Site& site) {
 }  // namespace
 
 void addNotes(Module& module, const Flow& flow, const Groups& groups) {
-  std::set<std::pair<int64_t, std::string>> given;
+  // The copies of one draw, as in a loop that is unrolled, name one use between them.
+  std::map<std::pair<int64_t, std::string>, size_t> given;
   for (const Site& site : flow.sites()) {
     const Location where = site.op->where;
     std::string text = noteOn(flow, groups, site);
-    if (where && !text.empty() && given.emplace(where.packed(), text).second)
-      module.notes.push_back({where, std::move(text)});
+    if (!where || text.empty()) continue;
+    const auto [entry, isNew] =
+        given.try_emplace({where.packed(), text.substr(0, text.find(';'))}, module.notes.size());
+    if (isNew) module.notes.push_back({where, {}});
+    if (std::string& noted = module.notes[entry->second].text; noted.find(';') == std::string::npos)
+      noted = std::move(text);
   }
 }
 
