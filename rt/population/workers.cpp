@@ -1,6 +1,6 @@
 #include "rt/population/workers.h"
 
-#include <immintrin.h>
+#include <x86intrin.h>
 
 #include <algorithm>
 #include <memory>
@@ -14,7 +14,10 @@ namespace {
 
 using namespace std::chrono_literals;
 
-constexpr auto kWorthSharing = 8us;
+// Sharing a shorter job loses more to moving its columns between cores than it gains.
+constexpr auto kWorthSharing = 20us;
+// Threads start once the jobs that were worth sharing have taken this long in all.
+constexpr auto kWorthStarting = 400us;
 constexpr auto kSpin = 100us;
 // When threads lose time, as they do if one is preempted while it holds a task, the caller works alone for
 // this many times as long.
@@ -24,6 +27,12 @@ constexpr auto kLongestBackOff = 50ms;
 constexpr size_t kNone = SIZE_MAX;
 
 thread_local int threadIndex = 0;
+
+// The processor's counter, at a nominal 3 GHz. Reading the real clock would add 4% to a small population's
+// step.
+Workers::Clock::time_point roughTime() {
+  return Workers::Clock::time_point(std::chrono::nanoseconds(__rdtsc() / 3));
+}
 
 // The owner takes from the front and thieves from the back.
 size_t claim(std::atomic<uint64_t>& range, bool own) {
@@ -37,8 +46,8 @@ size_t claim(std::atomic<uint64_t>& range, bool own) {
 
 template <class Condition>
 void Workers::Signal::await(Condition holds) {
-  for (const auto end = Clock::now() + kSpin; !holds(); _mm_pause()) {
-    if (Clock::now() < end) continue;
+  for (const auto end = roughTime() + kSpin; !holds(); _mm_pause()) {
+    if (roughTime() < end) continue;
     std::unique_lock lock(mutex_);
     ++sleepers_;
     changed_.wait(lock, holds);
@@ -71,19 +80,24 @@ void Workers::run(size_t count, Pace& pace) {
 }
 
 void Workers::runAtPace(size_t count, Pace& pace) {
-  const auto start = Clock::now();
+  const auto start = roughTime();
   const bool mayShare = start >= aloneUntil_;
-  if (mayShare && pace.perTask * int64_t(count) >= kWorthSharing) return runTogether(0, count, pace);
+  if (mayShare && started_ && pace.perTask * int64_t(count) >= kWorthSharing)
+    return runTogether(0, count, pace);
+  if (pace.perTask * int64_t(count) >= kLongestBackOff) return runTogether(0, count, pace);
   job_.call(job_.state, 0);
-  pace.perTask = Clock::now() - start;
-  if (count > 2 && pace.perTask * int64_t(count - 1) >= (mayShare ? kWorthSharing : kLongestBackOff))
+  pace.perTask = roughTime() - start;
+  const auto rest = pace.perTask * int64_t(count - 1);
+  if (rest >= (mayShare ? kWorthSharing : kLongestBackOff) && (shareable_ += rest) >= kWorthStarting &&
+      count > 2)
     return runTogether(1, count, pace);
+  if (shareable_ >= kWorthStarting && !started_) startThreads();
   for (size_t index = 1; index < count; ++index) job_.call(job_.state, index);
 }
 
 void Workers::runTogether(size_t first, size_t count, Pace& pace) {
-  if (!std::exchange(started_, true)) startThreads();
-  const auto start = Clock::now();
+  if (!started_) startThreads();
+  const auto start = roughTime();
   failedTask_ = kNone;
   unfinished_ = count - first;
   const auto boundary = [&](size_t share) { return std::max(first, count * share / shares_.size()); };
@@ -91,17 +105,18 @@ void Workers::runTogether(size_t first, size_t count, Pace& pace) {
     shares_[share].range = boundary(share) | boundary(share + 1) << 32;
   ++jobs_;
   posted_.notify();
-  const auto posted = Clock::now();
-  if (const size_t done = work(0)) pace.perTask = (Clock::now() - posted) / done;
+  const auto posted = roughTime();
+  if (const size_t done = work(0)) pace.perTask = (roughTime() - posted) / done;
   finished_.await([&] { return unfinished_ == 0; });
   if (failure_) std::rethrow_exception(std::exchange(failure_, nullptr));
-  const auto end = Clock::now();
+  const auto end = roughTime();
   const auto lost = end - start - pace.perTask * int64_t(count - first);
   if (lost > kSpin) aloneUntil_ = end + std::min<Clock::duration>(lost * kBackOff, kLongestBackOff);
 }
 
 // A helper that cannot get its thread or its stack is no fault: the others steal its share.
 void Workers::startThreads() {
+  started_ = true;
   try {
     for (int thread = 1; thread < threads(); ++thread)
       helpers_.emplace_back([this, thread] {

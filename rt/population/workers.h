@@ -78,6 +78,7 @@ class Workers {
   std::vector<std::thread> helpers_;
   bool started_ = false;
   bool working_ = false;
+  Clock::duration shareable_{0};
   Clock::time_point aloneUntil_;
   Job job_{};
   alignas(kCacheLine) std::atomic<uint64_t> jobs_;
