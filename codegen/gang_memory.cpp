@@ -61,7 +61,7 @@ void Gang::scatterColumn(const Item& item, Reg data) {
 }
 
 std::pair<Reg, Reg> Gang::loadPair(Reg reals, Reg index) {
-  if (!isVarying(index) || isa_.maskRegisters) {
+  if (!isVarying(index)) {
     Reg address = out_.word(reals, index);
     return {load(out_.real, address, Memory::Global), load(out_.real, out_.word(address, 1), Memory::Global)};
   }

@@ -18,6 +18,7 @@ constexpr size_t kWorthAtEnd = 1;
 constexpr size_t kWorthBetween = 4;
 // In operations. LLVM's time grows faster than a function's length.
 constexpr size_t kLongKernel = 300;
+constexpr size_t kShortStep = 80;
 
 bool isSplat(const Op* op) { return op->code == Code::Widen && isUniform(op->operands[0]); }
 
@@ -56,7 +57,9 @@ class Splitter {
         continue;
       }
       if (!pending.ops.empty() && !overtakes(op, pending)) launchAll(std::exchange(pending, {}).ops, region);
+      loops_ += op->code == Code::Loop;
       for (Region& nested : op->regions) split(nested);
+      loops_ -= op->code == Code::Loop;
       region.ops.push_back(op);
     }
   }
@@ -140,12 +143,26 @@ class Splitter {
       const auto end = std::find_if(at, ops.end(), isScalar);
       if (vectorWork({at, end}) >= (at == ops.begin() || end == ops.end() ? kWorthAtEnd : kWorthBetween)) {
         launch({start, at}, region);
-        launch({at, end}, region);
+        const auto cut = at + drawingHalf({at, end});
+        launch({at, cut}, region);
+        launch({cut, end}, region);
         start = end;
       }
       at = std::find_if_not(end, ops.end(), isScalar);
     }
     launch({start, ops.end()}, region);
+  }
+
+  // A short step that draws and then takes an elementary function is one long chain of latencies. The
+  // processor overlaps several gangs only if each half is a kernel. Gives the length of the first, or 0 for
+  // any other statements.
+  ptrdiff_t drawingHalf(std::span<Op* const> ops) const {
+    size_t size = 0;
+    for (Op* op : ops) walk(op, [&](const Op*) { ++size; });
+    const auto draws = [&](const Op* op) { return (effects_.of(*op) & kDraws) != 0; };
+    const auto end = std::find_if(ops.rbegin(), ops.rend(), draws).base();
+    const bool chained = std::any_of(end, ops.end(), [](const Op* op) { return op->has(kMath); });
+    return loops_ > 0 && size < kShortStep && chained ? end - ops.begin() : 0;
   }
 
   void launch(std::span<Op* const> ops, Region& region) {
@@ -160,6 +177,7 @@ class Splitter {
 
   const Effects& effects_;
   Outliner outliner_;
+  int loops_ = 0;  // around the region that is being split
 };
 
 }  // namespace

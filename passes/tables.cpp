@@ -276,6 +276,20 @@ void rewrite(Module& module, const Table& table, const Versions& versions, Regio
   }
 }
 
+// Says whether nothing but its length is asked of an array, and if so gives those readers `length`.
+bool replaceLengths(Region& body, const Value* array, Value* length) {
+  Ops users;
+  walk(body, [&](Op* op) {
+    if (std::ranges::count(op->operands, array) > 0) users.push_back(op);
+  });
+  if (std::ranges::any_of(users, [](const Op* op) { return op->code != Code::Length; })) return false;
+  for (Op* user : users) {
+    user->code = Code::Max;  // of two equal values
+    user->operands = {length, length};
+  }
+  return true;
+}
+
 }  // namespace
 
 bool moveArraysToTables(Module& module) {
@@ -302,7 +316,7 @@ bool moveArraysToTables(Module& module) {
         if (!versions.contains(result)) continue;
         Value* array = std::exchange(result, module.newValue(module.intType()));
         result->def = loop;
-        takeResults(table.drain(builder, result), {array});
+        if (!replaceLengths(model.body, array, result)) takeResults(table.drain(builder, result), {array});
       }
       // All but the array that `drain` now gives.
       for (Value* version : versions)

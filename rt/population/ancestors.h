@@ -16,7 +16,7 @@ struct Runs {
 };
 
 // One resampling's effect on the genealogy, in which splits[i] is the number of the resampling at which
-// particles i - 1 and i last shared an ancestor.
+// particles i - 1 and i last shared an ancestor. `before` is padded, and so are the runs' starts.
 struct Splitting {
   const uint32_t* before;
   uint32_t* after;
@@ -26,6 +26,8 @@ struct Splitting {
 // The ancestors of one block's particles.
 class Ancestors {
  public:
+  static constexpr uint32_t kGroup = 8;  // particles that are gathered together
+
   explicit Ancestors(Block block) : block_(block) {}
 
   // Gives each of the block's particles its ancestor's word.
@@ -33,8 +35,15 @@ class Ancestors {
   void split(Runs runs, const Splitting& splitting);
 
  private:
+  void sortGroups(Runs runs);
+
   Block block_;
   const uint32_t* foundFor_ = nullptr;
+  const uint32_t* gatheredFor_ = nullptr;
+  const uint32_t* sortedFor_ = nullptr;
+  uint32_t permuted_ = 0;  // so many particles are gathered by permuting registers
+  uint32_t scatteredCount_ = 0;
+  uint32_t scattered_[kLargestBlock / kGroup];  // the groups that are then gathered word by word
   alignas(64) uint32_t indices_[kLargestBlock];
 };
 

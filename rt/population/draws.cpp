@@ -95,7 +95,8 @@ Draws Population::draws(std::span<Object* const> leaves) {
               .logEvidence = logEvidence(),
               .resamplings = resamplings_,
               .owner = holdings};
-  if (resamplings_ > 0 && plan_->keepsGenealogy) draws.splits.assign(splits_.begin() + 1, splits_.end());
+  if (resamplings_ > 0 && plan_->keepsGenealogy)
+    draws.splits.assign(splits_.begin() + 1, splits_.begin() + particles());
   LeafMaker maker(columns_, distinctParticles(), *holdings);
   for (Object* leaf : leaves) draws.leaves.push_back(maker.make(leaf));
   return draws;

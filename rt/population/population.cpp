@@ -204,8 +204,8 @@ void Population::resample(std::optional<uint32_t> retainedParent) {
 
   const Runs runs{firstChild, particles()};
   if (plan_->keepsGenealogy) {
-    if (resamplings_ == 1) splits_.assign(particles(), 0);
-    spareSplits_.resize(particles());
+    if (resamplings_ == 1) splits_.assign(padded(particles()), 0);
+    spareSplits_.resize(splits_.size());
     queue_.push(Queue::Split{runs, {splits_.data(), spareSplits_.data(), resamplings_}});
     splits_.swap(spareSplits_);
   }

@@ -3,6 +3,7 @@
 #pragma once
 
 #include <cstring>
+#include <utility>
 
 #define SHOAL_INLINE [[gnu::always_inline]] inline
 #define SHOAL_AVX2 [[gnu::target("avx2,fma,bmi2")]]
@@ -57,6 +58,28 @@ SHOAL_INLINE Vector<T, kWidth> loadVector(const T* from) {
 template <class T, class V>
 SHOAL_INLINE void storeVector(T* to, const V& vector) {
   std::memcpy(to, &vector, sizeof vector);
+}
+
+template <class V>
+constexpr int kLanesOf = sizeof(V) / sizeof(V{}[0]);
+
+template <int kHalf, class V, int... kLane>
+SHOAL_INLINE V fromLowerHalves(const V& vector, const V& lower, std::integer_sequence<int, kLane...>) {
+  return __builtin_shufflevector(vector, lower,
+                                 ((kLane & kHalf) != 0 ? (kLane & -kHalf) - 1 : kLanesOf<V> + kLane)...);
+}
+
+// One step of a running total over the lanes (Sklansky 1960), for kHalf = 1, 2, 4, ... In each group of
+// 2 kHalf lanes, the upper half gets the last lane of the vector's lower half, and the lower half is
+// `lower`'s.
+template <int kHalf, class V>
+SHOAL_INLINE V fromLowerHalves(const V& vector, const V& lower) {
+  return fromLowerHalves<kHalf>(vector, lower, std::make_integer_sequence<int, kLanesOf<V>>());
+}
+
+template <class V>
+SHOAL_INLINE V spreadLast(const V& vector) {
+  return V(vector[kLanesOf<V> - 1]);
 }
 
 }  // namespace shoal::rt

@@ -16,20 +16,55 @@ constexpr double kRounder = 0x1.8p52;
 // A relative log weight below this counts as zero. Even its square is no subnormal, which would be slow.
 constexpr double kNegligible = -300;
 
-// For x <= 0, to a relative error of 1e-14, by Taylor's series on the remainder modulo log 2.
+// For x <= 0, to a relative error of 1e-13. With r the remainder modulo log 2, the polynomial interpolates
+// (exp(r) - 1 - r) / r^2 at eight Chebyshev nodes.
 template <int kWidth>
 SHOAL_INLINE Vector<double, kWidth> clampedExp(const Vector<double, kWidth>& x) {
   using Reals = Vector<double, kWidth>;
   using Bits = Vector<uint64_t, kWidth>;
   const Reals rounded = x * std::numbers::log2e + kRounder;
   const Reals r = x - (rounded - kRounder) * std::numbers::ln2;
-  const Reals r2 = r * r, r4 = r2 * r2;
-  const Reals low = (r + 1) + r2 * (r * (1. / 6) + 1. / 2);
-  const Reals middle = (r * (1. / 120) + 1. / 24) + r2 * (r * (1. / 5040) + 1. / 720);
-  const Reals high = (r * (1. / 362880) + 1. / 40320) + r2 * (r * (1. / 39916800) + 1. / 3628800);
-  const Reals series = low + r4 * (middle + r4 * high);
+  const Reals r2 = r * r;
+  Reals series = r * 2.76175739776573e-06 + 2.486788029453951e-05;
+  series = series * r2 + (r * 0.0001984122458585481 + 0.0013888839095384945);
+  series = series * r2 + (r * 0.008333333344207954 + 0.04166666678632046);
+  series = series * r2 + (r * 0.16666666666662583 + 0.4999999999995508);
+  series = series * r2 + (r + 1);
   const Bits scaled = __builtin_bit_cast(Bits, series) + (__builtin_bit_cast(Bits, rounded) << 52);
   return __builtin_bit_cast(Reals, scaled & __builtin_bit_cast(Bits, x > kNegligible));
+}
+
+template <class V>
+SHOAL_INLINE V larger(const V& left, const V& right) {
+  return left > right ? left : right;
+}
+
+// By halves, since one lane after another would take as long as a small block's loop.
+template <class V>
+SHOAL_INLINE double greatestLane(const V& vector) {
+  if constexpr (kLanesOf<V> == 2) {
+    return std::max(double{vector.x}, double{vector.y});
+  } else {
+    return greatestLane(larger(+vector.lo, +vector.hi));
+  }
+}
+
+template <class V>
+SHOAL_INLINE double sumOfLanes(const V& vector) {
+  if constexpr (kLanesOf<V> == 2) {
+    return vector.x + vector.y;
+  } else {
+    return sumOfLanes(vector.lo + vector.hi);
+  }
+}
+
+template <int kHalf = 1, class V>
+SHOAL_INLINE V runningSums(const V& vector) {
+  if constexpr (kHalf == kLanesOf<V>) {
+    return vector;
+  } else {
+    return runningSums<2 * kHalf>(vector + fromLowerHalves<kHalf>(vector, V{}));
+  }
 }
 
 struct Greatest {
@@ -37,13 +72,8 @@ struct Greatest {
   SHOAL_INLINE static double run(const double* logs, uint32_t count) {
     constexpr int kSpan = 4 * kWidth;
     Vector<double, kSpan> greatest = kDead;
-    for (uint32_t i = 0; i < count; i += kSpan) {
-      const auto next = loadVector<kSpan>(logs + i);
-      greatest = greatest > next ? greatest : next;
-    }
-    double result = kDead;
-    for (int lane = 0; lane < kSpan; ++lane) result = std::max(result, double{greatest[lane]});
-    return result;
+    for (uint32_t i = 0; i < count; i += kSpan) greatest = larger(greatest, loadVector<kSpan>(logs + i));
+    return greatestLane(greatest);
   }
 };
 
@@ -59,12 +89,7 @@ struct Exponentiate {
       sums += weights;
       squares += weights * weights;
     }
-    std::pair<double, double> totals;
-    for (int lane = 0; lane < kSpan; ++lane) {
-      totals.first += sums[lane];
-      totals.second += squares[lane];
-    }
-    return totals;
+    return {sumOfLanes(sums), sumOfLanes(squares)};
   }
 };
 
@@ -73,17 +98,17 @@ struct Accumulate {
   template <int kWidth>
   SHOAL_INLINE static void run(const double* weights, uint32_t count, double scale, uint64_t start,
                                int fraction, uint32_t end, uint32_t* firstChild) {
-    using Sums = Vector<uint64_t, 4>;
-    using Indices = Vector<uint32_t, 4>;
+    constexpr int kSpan = std::max(kWidth, 4);
+    using Sums = Vector<uint64_t, kSpan>;
+    using Indices = Vector<uint32_t, kSpan>;
     Sums before = start;
-    for (uint32_t i = 0; i < count; i += 4) {
-      const Sums own = __builtin_bit_cast(Sums, loadVector<4>(weights + i) * scale + kRounder) -
+    for (uint32_t i = 0; i < count; i += kSpan) {
+      const Sums own = __builtin_bit_cast(Sums, loadVector<kSpan>(weights + i) * scale + kRounder) -
                        std::bit_cast<uint64_t>(kRounder);
-      Sums sums = own + __builtin_shufflevector(own, Sums{}, 4, 0, 4, 2);
-      sums += __builtin_shufflevector(sums, Sums{}, 4, 4, 1, 1);
+      const Sums sums = runningSums(own);
       const Indices first = __builtin_convertvector((before + sums - own) >> fraction, Indices);
       storeVector(firstChild + i, __builtin_elementwise_min(first, Indices(end)));
-      before += sums.wwww;
+      before += spreadLast(sums);
     }
   }
 };
@@ -130,7 +155,7 @@ void Weights::combine() {
   double squares = 0;
   total_ = 0;
   for (Sums& sums : sums_) {
-    sums.scale = sums.greatest - greatest > kNegligible ? std::exp(sums.greatest - greatest) : 0;
+    sums.scale = clampedExp<1>(sums.greatest - greatest).x;
     sums.before = total_;
     total_ += sums.sum * sums.scale;
     squares += sums.squares * sums.scale * sums.scale;

@@ -63,8 +63,8 @@ TEST(Weights, ResamplingIsSystematicAndKeepsTheGenealogy) {
     const Weights weights = summed(logs);
     const double offset = std::array{0.0, 1 - 0x1p-53, double(random() >> 11) * 0x1p-53}[random() % 3];
 
-    std::vector<uint32_t> starts(padded(count) + 1, count), before(count), after(count);
-    std::vector<Word> slots(count), parents(padded(count));
+    std::vector<uint32_t> starts(padded(count) + 1, count), before(padded(count)), after(count);
+    std::vector<Word> slots(count), parents(padded(count)), again(parents);
     for (uint32_t i = 0; i < count; ++i) {
       slots[i].integer = i;
       before[i] = random() % 9;
@@ -73,8 +73,11 @@ TEST(Weights, ResamplingIsSystematicAndKeepsTheGenealogy) {
       weights.placeOffspring(block, offset, starts.data());
     for (size_t block = 0; block < blocks.count(); ++block) {
       Ancestors(blocks[block]).split({starts.data(), count}, {before.data(), after.data(), 9});
-      Ancestors(blocks[block]).gather({starts.data(), count}, slots.data(), parents.data());
+      Ancestors ancestors(blocks[block]);  // which gathers a second column in another way
+      ancestors.gather({starts.data(), count}, slots.data(), parents.data());
+      ancestors.gather({starts.data(), count}, slots.data(), again.data());
     }
+    RC_ASSERT(std::ranges::equal(parents, again, {}, &Word::integer, &Word::integer));
 
     std::vector<double> upTo(count + 1);
     const double total = logSumExp(logs);
