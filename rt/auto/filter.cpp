@@ -11,6 +11,7 @@ namespace {
 constexpr double kParticlesForEss = 25;  // 10,000 for the usual goal
 constexpr double kFewestParticles = 10'000;
 constexpr double kMostFilterParticles = 1'000'000;
+constexpr int64_t kPlottedParticles = 1000;
 
 bool isTracked(const Variable& variable) {
   const size_t mark = variable.name.find_first_of("@[.");
@@ -22,16 +23,20 @@ bool isTracked(const Variable& variable) {
 void addFilter(Study& study, const Budget& budget, Conclusion& conclusion) {
   Outcome& outcome = conclusion.outcome;
   if (!outcome.chains && outcome.method != Method::Enumerate) return;
-  if (study.schema().tracks.empty() && study.run().output.trace.empty()) return;
+  // A page plots the checkpoints, but is whole without them.
+  const bool onlyPlots = study.schema().tracks.empty() && study.run().output.trace.empty();
+  if (onlyPlots && (study.run().output.report.empty() || !outcome.chains)) return;
   Settings settings = conclusion.settings;
   settings.method = Method::Smc;
   settings.repeat = 1;
   settings.particles =
       int64_t(std::clamp(kParticlesForEss * settings.targetEss, kFewestParticles, kMostFilterParticles));
+  if (onlyPlots) settings.particles = kPlottedParticles;
   std::optional<Outcome> sweep;
   try {
     sweep = study.infer(settings, budget, 1);
   } catch (const Error& error) {
+    if (onlyPlots) return;
     if (!isExtinction(error)) throw;
     outcome.warnings.push_back(
         {error.diagnostics.front().where,
@@ -40,6 +45,7 @@ void addFilter(Study& study, const Budget& budget, Conclusion& conclusion) {
     return;
   }
   if (!sweep) {
+    if (onlyPlots) return;
     outcome.warnings.push_back(
         {{}, "there are no tracks and no trace, since the run was stopped before their sweep"});
     return;
@@ -47,7 +53,7 @@ void addFilter(Study& study, const Budget& budget, Conclusion& conclusion) {
   Conclusion filter = study.conclude(settings, std::move(*sweep), 0);
   std::vector<Variable>& tracks = filter.summary.variables;
   std::erase_if(tracks, [](const Variable& variable) { return !isTracked(variable); });
-  conclusion.remedies.forTracks = remediesFor(study, filter, budget).forTracks;
+  if (!onlyPlots) conclusion.remedies.forTracks = remediesFor(study, filter, budget).forTracks;
   bool lacking = false;
   for (Variable& track : tracks) {
     track.unreliable = conclusion.judged && !isRare(track) && shortfallOf(track, settings.targetEss) > 1;

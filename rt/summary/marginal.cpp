@@ -208,7 +208,8 @@ void Describer::describeChains(Variable& variable, std::span<const DrawRun> runs
   if (diagnostics.bulkEss > 1) variable.mcse = variable.sd / std::sqrt(diagnostics.meanEss);
   allowForTheUnseen(variable);
 
-  if (variable.kind == Variable::Kind::Category || ++traced_ > kTracedVariables) return;
+  const bool isElement = variable.name.find('[') != std::string::npos;
+  if (variable.kind == Variable::Kind::Category || (isElement && ++traced_ > kTracedVariables)) return;
   for (const std::vector<double>& chain : chains) {
     std::vector<float>& trace = variable.traces.emplace_back(std::min(chain.size(), kTracePoints));
     for (size_t i = 0; i < trace.size(); ++i) trace[i] = float(chain[i * chain.size() / trace.size()]);

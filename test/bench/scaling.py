@@ -55,11 +55,14 @@ model {{
 }}"""
 LEVEL = """data y: [real];
 model { var x ~ Normal(0, 1); for seen in y { x ~ Normal(x, 1); observe seen ~ Normal(x, 5); } return x; }"""
+REGRESSION = """data rows: [{ t: int, y: real }];
+model { let b ~ Normal(0, 1); for row in rows { observe row.y ~ Normal(b * row.t, 1); } return b; }"""
 NUMBER, PATH = SERIES.format("", "x"), SERIES.format("push(path, x);", "path")
 # The model, the length and the format of its data, and the format of its draws.
 OUTPUTS = {
     "a million observations in JSON, filtered exactly": (LEVEL, 1_000_000, "json", None),
     "a million observations in CSV, filtered exactly": (LEVEL, 1_000_000, "csv", None),
+    "a million records in CSV, regressed exactly": (REGRESSION, 1_000_000, "csv", None),
     "one number after 750 steps, written as CSV": (NUMBER, 750, "json", "csv"),
     "a path of 750 steps": (PATH, 750, "json", None),
     "a path, written as CSV": (PATH, 750, "json", "csv"),
@@ -119,7 +122,8 @@ def output_row(name: str, given: argparse.Namespace) -> None:
     Path("model.ppl").write_text(model)
     series = [round(math.sin(t * t), 4) for t in range(steps)]
     data = Path(f"data.{reads}")
-    data.write_text(json.dumps({"y": series}) if reads == "json" else "\n".join(map(str, ["y", *series])))
+    rows = (f"{t},{y}\n" for t, y in enumerate(series))
+    data.write_text(json.dumps({"y": series}) if reads == "json" else "t,y\n" + "".join(rows))
     command = [given.shoal, "run", "model.ppl", "--data", data]
     command += ["--output", f"draws.{writes}"] if writes else []
     seconds = run_alone(command)[0]

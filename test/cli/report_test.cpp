@@ -56,7 +56,12 @@ TEST_F(Report, ItLoadsQuietlyWithItsPlotsAndTextStaysText) {
     })");
   const std::string run = format(R"(shoal run '{}' --set 'label="<img src=a.png>"' --seed 1 )", model);
   output(run + "--method smc --particles 200 --report filter.html");
-  output(run + "--method pimh --particles 10 --samples 30 --report chains.html");
+  write("chains.ppl", R"(model {
+    var x = [0.0];
+    for t in 0..2100 { push(x, sample(StudentT(5, x[t] / 2, 1))); observe 0 ~ Cauchy(x[t + 1], 1); }
+    return { x, last: x[2100] };
+  })");
+  output("shoal run chains.ppl --seed 1 --method pimh --particles 10 --samples 10 --report chains.html");
 
   const auto [filter, console] = load("filter.html");
   EXPECT_EQ(console, "");
@@ -74,7 +79,8 @@ TEST_F(Report, ItLoadsQuietlyWithItsPlotsAndTextStaysText) {
 
   const Loaded chains = load("chains.html");
   EXPECT_EQ(chains.console, "");
-  EXPECT_TRUE(plots(chains.document, "Chains", "scale"));
+  EXPECT_TRUE(plots(chains.document, "Chains", "last"));
+  EXPECT_TRUE(plots(chains.document, "Checkpoints", "ESS"));
 
   // The page's policy refuses every request, with a line on the console. So a quiet console means none was
   // made.
