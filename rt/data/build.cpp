@@ -146,21 +146,37 @@ class Builder {
   }
 
   Object* makeArray(NodeId node, const Schema::Type& type) {
-    if (document_[node].kind != Found::Array) mismatch(node, type);
+    const bool inColumns = document_[node].kind == Found::Columns;
+    if (document_[node].kind != Found::Array && !inColumns) mismatch(node, type);
     auto known = layouts_.find(&type);
     if (known == layouts_.end()) known = layouts_.emplace(&type, schema_.leaves(type.element)).first;
     const Layout& layout = known->second;
-    const uint32_t length = document_[node].content.count;
+    const uint32_t length = document_[inColumns ? document_.members(node).front().value : node].content.count;
     Array* array = shoal_array_new(length, layout.words(), layout.references, ObjectKind::Array);
     shoal_make_immortal(array);
     array->used = length;
     Word* words = inlineWords(array);
     std::fill_n(words, size_t{length} * layout.words(), Word{});
-    for (NodeId element = node + 1; element < document_.next(node); element = document_.next(element)) {
-      fill(element, type.element, {words, layout.order.data()});
-      words += layout.words();
+    const Slots first{words, layout.order.data()};
+    if (!inColumns) {
+      fillEach(node, type.element, first, layout.words());
+      return array;
+    }
+    for (const Schema::Field& field : schema_.types[type.element].fields) {
+      if (const std::optional<NodeId> column = document_.find(node, field.name)) {
+        fillEach(*column, field.type, first.from(field.firstLeaf), layout.words());
+      } else if (const Schema::Type& lacking = schema_.types[field.type]; lacking.kind != Kind::Optional) {
+        fail(node, format("has the field `{}: {}`, which a table cannot fill", field.name, lacking.name));
+      }
     }
     return array;
+  }
+
+  void fillEach(NodeId array, Schema::TypeId type, Slots slots, size_t stride) {
+    for (NodeId element = array + 1; element < document_.next(array); element = document_.next(element)) {
+      fill(element, type, slots);
+      slots.words += stride;
+    }
   }
 
   Object* makeSum(NodeId node, const Schema::Type& type) {

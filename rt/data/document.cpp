@@ -85,6 +85,8 @@ std::string Document::path(NodeId root, NodeId node) const {
       previous = child;
       child = next(child);
     }
+    if (nodes_[root].kind == Kind::Columns)
+      return format("{}{}.{}", steps, path(child, node), text(previous));
     steps += nodes_[root].kind == Kind::Array ? format("[{}]", index) : format(".{}", text(previous));
     root = child;
   }

@@ -1,7 +1,8 @@
 // The untyped tree that every data format is read into, so that one builder checks them all against a model.
 //
 // Nodes lie in one array in document order, each container before its content, so nothing recurses on the
-// depth of the data. An object's content is a String key and then its value, for each member.
+// depth of the data. An object's content is a String key and then its value, for each member. Columns
+// is a table's array of records, laid out as an object with an array of scalars for each field.
 #pragma once
 
 #include <cstdint>
@@ -27,7 +28,7 @@ struct Source {
 class Document {
  public:
   using NodeId = uint32_t;
-  enum class Kind : uint8_t { Null, Bool, Int, Real, String, Array, Object };
+  enum class Kind : uint8_t { Null, Bool, Int, Real, String, Array, Object, Columns };
 
   struct Text {  // a string that the document holds
     uint32_t start;

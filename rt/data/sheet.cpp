@@ -130,6 +130,8 @@ std::optional<size_t> Sheet::column(const std::string& name) const {
 Sheet::Body Sheet::read(const std::set<size_t>& columns, bool mayBeMissing) const {
   const size_t width = header_.size();
   Body body{std::vector<Buffer<Cell>>(width)};
+  const size_t lines = std::min<size_t>(std::ranges::count(source_.text, '\n'), source_.text.size() / width);
+  for (const size_t column : columns) body.columns[column].reserve(lines);
   const auto append = [&](const Cell* row) {
     for (const size_t column : columns) body.columns[column].push_back(row[column]);
   };

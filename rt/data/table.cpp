@@ -52,12 +52,10 @@ Binding wishFor(const Schema& schema, const Schema::Input& input) {
   return binding;
 }
 
-size_t nodesOf(const std::vector<Binding>& bindings, size_t rows) {
+size_t mostNodes(const std::vector<Binding>& bindings, size_t rows) {
   size_t nodes = 1;
-  for (const Binding& binding : bindings) {
-    const size_t perRow = binding.shape == Binding::Records ? 1 + 2 * binding.uses.size() : 1;
-    nodes += 2 + (binding.shape == Binding::Scalar ? 0 : rows * perRow);
-  }
+  for (const Binding& binding : bindings)
+    nodes += 2 + (binding.shape == Binding::Scalar ? 0 : (2 + rows) * binding.uses.size());
   return nodes;
 }
 
@@ -81,14 +79,14 @@ class TableReader {
     if (decimal_ == 0) findDecimalMark(bindings);
     readsAsC_ = decimal_ == '.' || (decimal_ == 0 && !mixed_ && sheet_.separator() != ';');
 
-    document_.reserve(nodesOf(bindings, cells_[*columns.begin()].size()));
+    document_.reserve(mostNodes(bindings, cells_[*columns.begin()].size()));
     document_.open(Document::Kind::Object, sheet_.headerOffset());
     for (const Binding& binding : bindings) {
       document_.addString(sheet_.headerOffset(), document_.keep(binding.input));
-      if (binding.shape == Binding::Scalar) {
-        addScalar(binding.uses.front());
-      } else {
-        addRows(binding);
+      switch (binding.shape) {
+        case Binding::Scalar: addScalar(binding.uses.front()); break;
+        case Binding::Column: addColumn(binding.uses.front()); break;
+        case Binding::Records: addRecords(binding);
       }
     }
     document_.close();
@@ -228,21 +226,17 @@ class TableReader {
     addCell(first != nullptr ? *first : Cell{uint32_t(sheet_.headerOffset())}, use);
   }
 
-  void addRows(const Binding& binding) {
-    std::vector<Document::Text> keys;
-    keys.reserve(binding.uses.size());
-    for (const Use& use : binding.uses) keys.push_back(document_.keep(use.name));
-    const bool records = binding.shape == Binding::Records;
-    const Buffer<Cell>& first = cells_[binding.uses.front().column];
+  void addColumn(const Use& use) {
     document_.open(Document::Kind::Array, sheet_.headerOffset());
-    for (size_t row = 0; row < first.size(); ++row) {
-      if (records) document_.open(Document::Kind::Object, first[row].offset);
-      for (size_t i = 0; i < keys.size(); ++i) {
-        const Cell& cell = cells_[binding.uses[i].column][row];
-        if (records) document_.addString(cell.offset, keys[i]);
-        addCell(cell, binding.uses[i]);
-      }
-      if (records) document_.close();
+    for (const Cell& cell : cells_[use.column]) addCell(cell, use);
+    document_.close();
+  }
+
+  void addRecords(const Binding& binding) {
+    document_.open(Document::Kind::Columns, sheet_.headerOffset());
+    for (const Use& use : binding.uses) {
+      document_.addString(sheet_.headerOffset(), document_.keep(use.name));
+      addColumn(use);
     }
     document_.close();
   }

@@ -114,6 +114,10 @@ TEST(Table, NamesTheCauseOfARefusal) {
   EXPECT_PRED_FORMAT2(IsSubstring, "does not read \"yy\" in d.csv", csv(y + "data t: [int];", "t,yy\n1,2\n"));
   EXPECT_PRED_FORMAT2(IsSubstring, "it looks for y", csv(y, "a,b\n1,2\n"));
   EXPECT_PRED_FORMAT2(IsSubstring, "`rows` need `b`", csv("data rows: [{ a: int, b: int }];", "a,c\n1,2\n"));
+  EXPECT_PRED_FORMAT2(IsSubstring, "d.csv:3:3: `rows[1].b` must be int",
+                      csv("data rows: [{ a: int, b: int }];", "a,b\n1,2\n3,x\n"));
+  EXPECT_PRED_FORMAT2(IsSubstring, "`b: [int]`, which a table cannot fill",
+                      csv("data rows: [{ a: int, b: [int] }];", "a,b\n1,2\n"));
   EXPECT_PRED_FORMAT2(IsSubstring, "one value for `k`", csv("data k: int = 1;", "k\n1\n2\n"));
 }
 
