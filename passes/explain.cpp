@@ -115,6 +115,9 @@ class Explainer {
   void visit(const Function& function, const std::string& mode) {
     if (!visited_.emplace(&function, mode).second) return;
     walk(function.body, [&](Op* op) {
+      // Only the rare particle that passes the last frame leaves the stages of a recursion.
+      if (function.role == Function::Role::Stage && op->code == Code::Call && op->where == op->callee->where)
+        return;
       const std::string inner = op->callee ? modeOf(*op->callee, *op, mode) : mode;
       if (op->callee) visit(*op->callee, inner);
       if (op->code == Code::Checkpoint) places_[op->where.packed()].checkpoint = true;
