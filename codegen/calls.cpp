@@ -11,6 +11,7 @@ using ir::Code;
 
 // Makes what the callee will touch visible to it, and takes back what it may have changed.
 Regs Emitter::callOut(const ir::Op& op, const Regs& in) {
+  if (logsGang(op)) return {logGang(op, in[0], in[1])};
   const uint32_t touches = unit_.reach().of(op);
   const bool onGang = op.code == Code::Call && callsGang(op);
   if ((touches & kSite) != 0) publishSite(op);
@@ -48,6 +49,25 @@ Regs Emitter::call(const ir::Op& op, const Regs& in) {
   Regs results;
   for (unsigned i = 0; i < op.results.size(); ++i) results.push_back(out_.CreateExtractValue(all, i));
   return results;
+}
+
+// A conditional sweep logs every draw (passes/conditional.h), so neighbours log their numbers in one call.
+bool Emitter::logsGang(const ir::Op& op) const {
+  return op.code == Code::Native && gang_.isVector() && !Gang::isVarying(gang_.firstSlot()) &&
+         (op.text == "logged_int" || op.text == "logged_real");
+}
+
+Reg Emitter::logGang(const ir::Op& op, Reg address, Reg drawn) {
+  publishSite(op);
+  llvm::Type* element = elementOf(op.result());
+  Reg values = scratch_.words(out_, size_t{2} * gang_.width());
+  Reg addresses = out_.word(values, gang_.width());
+  gang_.spill({gang_.spread(drawn), element}, values);
+  gang_.spill({address, out_.integer}, addresses);
+  out_.callC("shoal_logged_gang", out_.getVoidTy(),
+             {lane_, gang_.firstSlot(), gang_.bits(gang_.mask()), addresses,
+              out_.getInt64(Gang::isVarying(address) ? 1 : 0), values});
+  return gang_.loadWords(element, values, Memory::Stack);
 }
 
 Regs Emitter::callExtern(const ir::Op& op, const Regs& in) {

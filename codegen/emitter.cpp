@@ -212,6 +212,7 @@ bool Emitter::isLanewise(const ir::Op& op, const Regs& in) const {
   const bool differs = llvm::any_of(in, Gang::isVarying) || (unit_.reach().of(op) & kParticleState) != 0;
   switch (op.code) {
     case Code::Call: return differs && !callsGang(op);
+    case Code::Native: return differs && !logsGang(op);
     case Code::Mod: return differs && op.result()->type->kind == ir::TypeInfo::Real;
     case Code::SetVariable: return op.operands[0]->type->isReference();
     case Code::Lgamma:

@@ -142,6 +142,8 @@ class Emitter {
   Regs callExtern(const ir::Op& op, const Regs& in);
   Regs callRuntime(const ir::Op& op, const Regs& in);
   bool callsGang(const ir::Op& op) const;
+  bool logsGang(const ir::Op& op) const;
+  Reg logGang(const ir::Op& op, Reg address, Reg drawn);
   Reg widen(const ir::Op& op, Reg value);
 
   Unit& unit_;

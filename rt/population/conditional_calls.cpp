@@ -33,6 +33,12 @@ double shoal_logged_real(Lane* lane, uint64_t address, double drawn) {
   return lineagesOf(lane).log(lane->slot, address, {.real = drawn}, Kind::Number).real;
 }
 
+// What a gang calls in place of the last two (codegen/calls.cpp).
+void shoal_logged_gang(Lane* lane, int64_t firstSlot, uint64_t lanes, const uint64_t* addresses,
+                       size_t stride, Word* drawn) {
+  lineagesOf(lane).logGang(firstSlot, lanes, addresses, stride, drawn);
+}
+
 Object* shoal_logged_object(Lane* lane, uint64_t address, Object* drawn) {
   return shared(lineagesOf(lane).log(lane->slot, address, {.object = drawn}, Kind::Reference));
 }

@@ -1,6 +1,7 @@
 #include "rt/population/lineages.h"
 
 #include <algorithm>
+#include <bit>
 
 namespace shoal::rt {
 namespace {
@@ -27,6 +28,22 @@ void Lineages::start(const Path* retained, uint32_t slot) {
   retained_ = retained;
   retainedSlot_ = retained ? slot : kNoSlot;
   followed_ = 0;
+}
+
+void Lineages::logGang(int64_t firstSlot, uint64_t lanes, const uint64_t* addresses, size_t stride,
+                       Word* drawn) {
+  if (const auto lane = uint64_t(retainedSlot_ - firstSlot); lane < kMaxWidth && (lanes >> lane & 1) != 0)
+    drawn[lane] = follow(addresses[lane * stride], drawn[lane], Choice::Kind::Number);
+  if (log_.size() - size_ < kMaxWidth) grow();
+  Choice* log = log_.data();
+  Word* heads = &heads_[firstSlot];
+  uint32_t size = size_;
+  for (; lanes != 0; lanes &= lanes - 1, ++size) {
+    const int lane = std::countr_zero(lanes);
+    log[size] = {addresses[lane * stride], drawn[lane], uint32_t(heads[lane].integer), Choice::Kind::Number};
+    heads[lane].integer = size;
+  }
+  size_ = size;
 }
 
 // The same draws lead to the same addresses, unless vector and scalar code round a threshold differently.

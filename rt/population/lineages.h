@@ -49,6 +49,9 @@ class Lineages {
     return drawn;
   }
 
+  // The same for a number in each of a gang's `lanes`, in place. Lane i has addresses[i * stride].
+  void logGang(int64_t firstSlot, uint64_t lanes, const uint64_t* addresses, size_t stride, Word* drawn);
+
   bool retains() const { return retainedSlot_ != kNoSlot; }
   uint32_t retainedSlot() const { return uint32_t(retainedSlot_); }
   void retainIn(int64_t slot) { retainedSlot_ = slot; }
