@@ -14,12 +14,16 @@ using namespace ir;
 
 namespace {
 
+enum Answer : int64_t { kDraw, kReuse, kKeep };  // of rt::Replay::begin
+
 void lowerDraw(Builder code, const Op& draw) {
   Value* distribution = draw.operands[0];
   Value* continuous = code.integer(isContinuousReal(distribution) ? 1 : 0);
   Value* parameter = code.integer(draw.integer > 0 ? 1 : 0);
-  Op* choice = code.branch(
-      readLeaf(code, "replay_begin", {draw.operands[1], continuous, parameter}, code.module.boolType()), {});
+  Value* answer =
+      callNative(code, "replay_begin", {draw.operands[1], continuous, parameter}, {code.module.intType()})
+          ->result();
+  Op* choice = code.branch(code.apply(Code::Ne, {answer, code.integer(kDraw)}), {});
 
   Builder reuses = code.inside(choice, 0);
   Values leaves;
@@ -35,8 +39,11 @@ void lowerDraw(Builder code, const Op& draw) {
 
   leaves = draw.results;
   leaves.insert(leaves.begin(), distribution);
-  Value* density = invokeReal(code, "logdraw", leaves);
-  code.add(Code::Weigh, callNative(code, "replay_end", {density}, {density->type})->results)->integer = 1;
+  code.when(code.apply(Code::Ne, {answer, code.integer(kKeep)}), [&](Builder& scores) {
+    Value* density = invokeReal(scores, "logdraw", leaves);
+    scores.add(Code::Weigh, callNative(scores, "replay_end", {density}, {density->type})->results)->integer =
+        1;
+  });
 }
 
 void lower(Module& module, Region& region, bool ofModel) {

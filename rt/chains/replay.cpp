@@ -4,12 +4,9 @@
 
 #include "rt/chains/random.h"
 #include "rt/heap/errors.h"
-#include "rt/heap/memory.h"
 
 namespace shoal::rt {
 namespace {
-
-constexpr size_t kBytesOfDraw = 256;  // generously: a chain holds two traces, and vectors grow by doubling
 
 Replay& replayOf(Lane* lane) { return *particleOf(lane).replay; }
 
@@ -35,39 +32,41 @@ ReplayResult Replay::run(const Origin& origin, const ReplayPlan& plan, Trace& tr
   return result_;
 }
 
-Replay::Answer Replay::begin(uint64_t address, bool continuous, bool parameter) {
-  constexpr size_t kCheckedEvery = 1 << 16;
-  if (trace_->size() % kCheckedEvery == kCheckedEvery - 1 && trace_->size() * kBytesOfDraw > memoryLimit())
-    raiseOutOfMemory();
-  trace_->add(address);
-  trace_->last().continuous = continuous;
-  trace_->last().parameter = parameter;
-  leaf_ = 0;
+[[gnu::always_inline]] inline Replay::Answer Replay::begin(uint64_t address, bool continuous,
+                                                           bool parameter) {
+  Trace::Draw& draw = trace_->add(address);
+  draw.continuous = continuous;
+  draw.parameter = parameter;
   found_ = plan_->source ? plan_->source->find(address, hint_) : Trace::kAbsent;
-  if (found_ == Trace::kAbsent) return answer_ = plan_->drawsMissing ? kFresh : kMissing;
+  fresh_ = true;
+  if (found_ == Trace::kAbsent) return kDraw;
   hint_ = found_ + 1;
-  return answer_ = found_ >= plan_->redrawFrom && found_ < plan_->redrawTo ? kFresh : kReused;
+  if (found_ >= plan_->redrawFrom && found_ < plan_->redrawTo) return kDraw;
+  fresh_ = false;
+  leaf_ = found_ == plan_->replaced ? &plan_->replacement : plan_->source->firstLeafOf(found_);
+  if (found_ >= plan_->kept) return kReuse;
+  draw.logDensity = (*plan_->source)[found_].logDensity;
+  if (std::isfinite(draw.logDensity)) result_.keptDensity += draw.logDensity;
+  return kKeep;
 }
 
-Word Replay::reusedLeaf(bool isReference) {
-  const Word word =
-      found_ == plan_->replaced ? Word{.real = plan_->replacement} : plan_->source->leavesOf(found_)[leaf_++];
+[[gnu::always_inline]] inline Word Replay::reusedLeaf(bool isReference) {
+  const Word word = *leaf_++;
   trace_->addLeaf(word, isReference);
   if (isReference) retain(word.object);
   return word;
 }
 
-bool Replay::end(double logDensity) {
+[[gnu::always_inline]] inline bool Replay::end(double logDensity) {
   trace_->last().logDensity = logDensity;
-  if (answer_ == kMissing) return false;
+  if (found_ == Trace::kAbsent && !plan_->drawsMissing) return false;
   // A sampler may round to where the density is zero or has a pole. Such a value counts while nothing
   // changes.
   const bool usual = std::isfinite(logDensity);
-  if (answer_ == kFresh) {
+  if (fresh_) {
     if (usual) result_.freshDensity += logDensity;
     return true;
   }
-  ++result_.reused;
   const double former = (*plan_->source)[found_].logDensity;
   if (!usual) return found_ < plan_->trusted || (found_ != plan_->replaced && logDensity == former);
   if (found_ == plan_->replaced && std::abs(logDensity - former) > kWildestChange) return false;
@@ -80,8 +79,8 @@ bool Replay::end(double logDensity) {
 extern "C" {
 
 // What passes/replay.cpp calls.
-int64_t shoal_replay_begin_int(Lane* lane, int64_t address, int64_t continuous, int64_t parameter) {
-  return replayOf(lane).begin(uint64_t(address), continuous != 0, parameter != 0) == Replay::kReused ? 1 : 0;
+int64_t shoal_replay_begin(Lane* lane, int64_t address, int64_t continuous, int64_t parameter) {
+  return replayOf(lane).begin(uint64_t(address), continuous != 0, parameter != 0);
 }
 int64_t shoal_replay_reuse_int(Lane* lane) { return replayOf(lane).reusedLeaf(false).integer; }
 double shoal_replay_reuse_real(Lane* lane) { return replayOf(lane).reusedLeaf(false).real; }

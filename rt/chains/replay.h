@@ -14,8 +14,9 @@ struct ReplayPlan {
   size_t redrawFrom = 0;
   size_t redrawTo = 0;
   size_t replaced = Trace::kAbsent;  // a continuous draw of the source that takes `replacement` instead
-  double replacement = 0;
+  Word replacement{};
   size_t trusted = 0;  // so many of the first draws are known to be possible, whatever their density
+  size_t kept = 0;     // and so many of the first keep the density that they have in the source
 };
 
 struct ReplayResult {
@@ -23,7 +24,7 @@ struct ReplayResult {
   double reusedDensity;  // the log density now of the draws that were reused or replaced
   double formerDensity;  // and the sum of their `logDensity` in the source
   double freshDensity;   // of those made anew
-  size_t reused;         // how many; fewer than the source has if some were not asked for
+  double keptDensity;    // of those that were not scored again
   size_t passed;         // the observations that it survived, which is known even if it died
 };
 
@@ -37,7 +38,7 @@ class Replay {
 
   // ---- For compiled code: `begin`, then `reusedLeaf` or else `freshLeaf` for each leaf, and then `end` ----
 
-  enum Answer : int64_t { kFresh, kReused, kMissing };
+  enum Answer : int64_t { kDraw, kReuse, kKeep /* reuse it, and leave out `end` */ };
   Answer begin(uint64_t address, bool continuous, bool parameter);
   Word reusedLeaf(bool isReference);
   void freshLeaf(Word word, bool isReference) { trace_->addLeaf(word, isReference); }
@@ -51,9 +52,9 @@ class Replay {
   Trace* trace_ = nullptr;
   ReplayResult result_{};
   size_t found_ = Trace::kAbsent;  // in the source: the draw under way
-  Answer answer_ = kFresh;
+  bool fresh_ = false;
   size_t hint_ = 0;
-  size_t leaf_ = 0;
+  const Word* leaf_ = nullptr;  // the next to reuse
 };
 
 }  // namespace shoal::rt

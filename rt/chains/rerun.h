@@ -21,7 +21,7 @@ class Rerun {
   }
   // Without the density of the draws before `more`.
   double scoreRest(ParameterValues& parameters) {
-    return run(parameters, {.trusted = firstOfRest_}, 0, firstOfRest_);
+    return run(parameters, {.kept = firstOfRest_}, 0, firstOfRest_);
   }
   // Without the density of one draw, which is made anew if there is a key for that.
   double scoreOthers(ParameterValues& parameters, size_t draw, std::optional<uint64_t> key);

@@ -2,6 +2,8 @@
 
 #include <bit>
 
+#include "rt/heap/memory.h"
+
 namespace shoal::rt {
 
 void Trace::clear() {
@@ -10,6 +12,12 @@ void Trace::clear() {
   references_.clear();
   table_.clear();
   indexed_ = 0;
+}
+
+void Trace::grow() {
+  constexpr size_t kBytesOfDraw = 256;  // generously: a chain holds two traces, and they grow by doubling
+  if (size() * kBytesOfDraw > memoryLimit()) raiseOutOfMemory();
+  draws_.reserve(2 * size() + 16);
 }
 
 size_t Trace::search(uint64_t address) const {

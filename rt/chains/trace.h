@@ -21,10 +21,13 @@ class Trace {
 
   void clear();
   // Appends a draw, whose leaves follow: a bool as 0 or 1, and a reference borrowed, to a plain heap value.
-  void add(uint64_t address) {
+  Draw& add(uint64_t address) {
+    if (draws_.size() == draws_.capacity()) [[unlikely]]
+      grow();
     Draw& draw = draws_.emplace_back();  // a temporary's narrow fields would stall its copy
     draw.address = address;
     draw.firstLeaf = uint32_t(leaves_.size());
+    return draw;
   }
   void addLeaf(Word word, bool isReference) {
     leaves_.push_back(word);
@@ -34,9 +37,10 @@ class Trace {
 
   size_t size() const { return draws_.size(); }
   const Draw& operator[](size_t index) const { return draws_[index]; }
+  const Word* firstLeafOf(size_t index) const { return leaves_.data() + draws_[index].firstLeaf; }
   std::span<const Word> leavesOf(size_t index) const {
     const size_t end = index + 1 < size() ? draws_[index + 1].firstLeaf : leaves_.size();
-    return {leaves_.data() + draws_[index].firstLeaf, leaves_.data() + end};
+    return {firstLeafOf(index), leaves_.data() + end};
   }
 
   static constexpr size_t kAbsent = SIZE_MAX;
@@ -46,6 +50,7 @@ class Trace {
   }
 
  private:
+  void grow();
   size_t search(uint64_t address) const;
 
   std::vector<Draw> draws_;

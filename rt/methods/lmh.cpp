@@ -81,6 +81,7 @@ class SingleSiteChain : public Chain {
     StepSize* adapted = nullptr;
     if (trace.size() > 0) {
       const size_t site = random.below(trace.size());
+      plan.kept = site;
       const double kind = random.uniform() - kRedrawsRest;
       if (kind >= 0 && kind < kAdds + kMultiplies && trace[site].continuous) {
         const bool adds = kind < kAdds;
@@ -88,9 +89,9 @@ class SingleSiteChain : public Chain {
         adapted = stepSize(trace[site].address + (adds ? 0 : 1), iteration);
         const double step = std::exp(adapted ? adapted->log : 0) * random.normal();
         plan.replaced = site;
-        plan.replacement = adds ? value + step : value * std::exp(step);
+        plan.replacement.real = adds ? value + step : value * std::exp(step);
         logRatio = adds ? 0 : step;
-        if (!isWalkable(value) || !isWalkable(plan.replacement))
+        if (!isWalkable(value) || !isWalkable(plan.replacement.real))
           return judge(iteration, adapted, false, kDead);
       } else {
         plan.redrawFrom = site;
@@ -127,7 +128,7 @@ class SingleSiteChain : public Chain {
     const Origin origin{.run = &run_, .key = random.bits(), .prints = prints, .parameters = &parameters_};
     const ReplayResult result = replay_.run(origin, plan, proposed_->trace, proposed_->row);
     proposed_->logWeight = result.logWeight;
-    proposed_->logPrior = result.reusedDensity + result.freshDensity;
+    proposed_->logPrior = result.keptDensity + result.reusedDensity + result.freshDensity;
     return result;
   }
 
