@@ -131,9 +131,7 @@ class Addresser {
         Values operands = op->operands;
         if (side == 0) {
           Value* hash = arm.integer(int64_t(memories_.try_emplace(op->callee, newSite()).first->second));
-          for (Value* leaf : std::span(op->operands).subspan(1))
-            hash = combined(arm, hash, hashOf(arm, leaf));
-          operands.push_back(hash);
+          operands.push_back(hashInto(arm, hash, std::span(op->operands).subspan(1)));
         }
         Op* call = arm.add(Code::CallOuter, std::move(operands), typesOf(op->results));
         call->callee = op->callee;
@@ -250,6 +248,11 @@ class Addresser {
 };
 
 }  // namespace
+
+Value* hashInto(Builder& code, Value* hash, std::span<Value* const> leaves) {
+  for (Value* leaf : leaves) hash = combined(code, hash, hashOf(code, leaf));
+  return hash;
+}
 
 void addAddresses(Module& module) { Addresser(module).run(); }
 

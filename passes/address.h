@@ -7,11 +7,16 @@
 // the seed of their random numbers.
 #pragma once
 
-#include "ir/ir.h"
+#include <span>
+
+#include "ir/builder.h"
 
 namespace shoal::passes {
 
 void addAddresses(ir::Module& module);
+
+// Emits the hash of some leaves, which goes on from `hash`.
+ir::Value* hashInto(ir::Builder& code, ir::Value* hash, std::span<ir::Value* const> leaves);
 
 inline bool isAddressed(const ir::Op& op) { return op.code == ir::Code::Sample && op.operands.size() == 2; }
 

@@ -9,6 +9,7 @@
 #include "passes/loops/threading.h"
 #include "passes/markov.h"
 #include "passes/natives.h"
+#include "support/format.h"
 
 namespace shoal::passes {
 
@@ -48,12 +49,16 @@ void logDraws(Module& module, Region& region) {
   }
 }
 
+void requireEqual(Builder& out, Value* left, Value* right) {
+  Value* equal = out.apply(Code::Eq, {left, right});
+  out.add(Code::Weigh, {out.apply(Code::Select, {equal, out.real(0), out.real(-HUGE_VAL)})})->integer = 1;
+}
+
 // Reads a draw's retained value and weighs by its density. Returns the position of the next.
 Value* scoreRetained(Builder& out, const Op& draw, Value* position) {
   // The address tells kinds of distribution apart, and the kind may depend on the past.
   Value* retained = callNative(out, "retained_address", {position}, {out.module.intType()})->result();
-  Value* matches = out.apply(Code::Eq, {retained, draw.operands[1]});
-  out.add(Code::Weigh, {out.apply(Code::Select, {matches, out.real(0), out.real(-HUGE_VAL)})})->integer = 1;
+  requireEqual(out, retained, draw.operands[1]);
 
   const auto advance = [&] { position = out.apply(Code::WrapAdd, {position, out.integer(1)}); };
   Values operands{draw.operands[0]};
@@ -68,48 +73,59 @@ Value* scoreRetained(Builder& out, const Op& draw, Value* position) {
   return position;
 }
 
-// Copies one step of a loop into a block, which gives 1 if the step came to its end and 0 if it left the
-// loop.
+// Copies as many steps of a loop as its order into a block, which gives 1 if they all came to their end and 0
+// if one left the loop.
 class StepCopier {
  public:
   StepCopier(const MarkovLoop& markov, Builder& out)
-      : markov_(markov), copies_(out.module), block_(out.block({out.module.intType()})) {
+      : markov_(markov), block_(out.block({out.module.intType()})) {
     Builder inside = out.inside(block_);
-    copy(markov.loop->regions[0], inside);
+    const Region& body = markov.loop->regions[0];
+    Values carried = body.arguments;
+    for (int step = 0; step < markov.order; ++step) {
+      Cloner copies(out.module);
+      copies.map(body.arguments, carried);
+      copy(body, inside, copies);
+      carried = copies[nextOf(*markov.loop)->operands];
+    }
+    inside.exit(block_, {inside.integer(1)});
   }
 
   Op* block() const { return block_; }
 
  private:
-  void copy(const Region& region, Builder& out) {
+  void copy(const Region& region, Builder& out, Cloner& copies) {
     for (const Op* op : region.ops) {
-      const bool completes = op == nextOf(*markov_.loop);
+      if (op == nextOf(*markov_.loop)) return;
       const auto assumed = op->results.empty() ? markov_.assumed.end() : markov_.assumed.find(op->result());
-      if (completes || (op->target && copies_[op->target] == op->target)) {
-        out.exit(block_, {out.integer(completes ? 1 : 0)});
+      if (op->target && copies[op->target] == op->target) {
+        out.exit(block_, {out.integer(0)});
       } else if (assumed != markov_.assumed.end()) {
-        copies_.map(op->result(), out.boolean(assumed->second));
+        copies.map(op->result(), out.boolean(assumed->second));
       } else if (markov_.unreadStores.contains(op)) {
-        copies_.map(op->result(), copies_[op->operands[0]]);
+        copies.map(op->result(), copies[op->operands[0]]);
       } else if (op->code != Code::Checkpoint && op->code != Code::Track) {
-        Op* shell = out.region().ops.emplace_back(copies_.shell(*op));
+        Op* shell = out.region().ops.emplace_back(copies.shell(*op));
         for (size_t i = 0; i < op->regions.size(); ++i) {
           Builder nested = out.inside(shell, i);
-          copy(op->regions[i], nested);
+          copy(op->regions[i], nested, copies);
         }
       }
     }
   }
 
   const MarkovLoop& markov_;
-  Cloner copies_;
   Op* block_;
 };
 
 void rehearse(Builder& out, const MarkovLoop& markov) {
+  const Type integer = out.module.intType();
+  Value* state = markov.matched.empty() ? nullptr : hashInto(out, out.integer(0), markov.matched);
+  if (state) withTraits(callNative(out, "note_state", {state}, {integer}), kParticle | kWrites);
   Value* begun =
       withTraits(callNative(out, "begin_rehearsal", {}, {out.module.intType()}), kWrites)->result();
   out.when(out.apply(Code::Ne, {begun, out.integer(0)}), [&](Builder& arm) {
+    if (state) requireEqual(arm, state, callNative(arm, "retained_state", {}, {integer})->result());
     Value* start = arm.integer(0);
     Op* step = StepCopier(markov, arm).block();
     threadVariables(
@@ -126,21 +142,30 @@ void prepend(Region& region, const Region& first) {
   region.ops.insert(region.ops.begin(), first.ops.begin(), first.ops.end());
 }
 
+std::string describe(const MarkovLoop& markov) {
+  std::string text = "Markov: ancestors are sampled";
+  if (markov.order == 1) text += " from one step's density";
+  if (markov.order > 1) text += format(" from the density of {} steps", markov.order);
+  if (!markov.matched.empty()) text += " among the particles that share the retained one's discrete state";
+  return text;
+}
+
 void addRehearsals(Module& module) {
   const std::vector<MarkovLoop> loops = findMarkovLoops(module);
   for (const MarkovLoop& markov : loops) {
     Region& body = markov.loop->regions[0];
     Region added;
     Builder out(module, added, markov.loop->where);
-    if (markov.assumed.empty()) {
+    if (markov.skipped == 0) {
       rehearse(out, markov);
     } else {
       const CountedLoop counted = asCounted(*markov.loop).value();
-      out.when(out.apply(Code::Lt, {counted.from, body.arguments[counted.counter]}),
+      Value* last = out.apply(Code::WrapAdd, {counted.from, out.integer(markov.skipped - 1)});
+      out.when(out.apply(Code::Lt, {last, body.arguments[counted.counter]}),
                [&](Builder& later) { rehearse(later, markov); });
     }
     prepend(body, added);
-    module.notes.push_back({markov.loop->where, "Markov: ancestors are sampled from one step's density"});
+    module.notes.push_back({markov.loop->where, describe(markov)});
   }
   if (loops.empty()) {
     module.notes.push_back({module.model->where, "not proved Markov: ancestors are sampled by replay"});

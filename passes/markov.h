@@ -1,8 +1,9 @@
 // Proves a model Markov, for ancestor sampling.
 //
-// A loop is Markov if all particles take its steps together, and if, once the draws of one step are given, no
-// later draw or weight depends on anything that was drawn before that step. A model is Markov if that holds
-// of its loops that both draw and weigh. It needs addresses, and looks inside no function but the model.
+// A loop is Markov if all particles take its steps together, and if, once the draws of a few steps are given,
+// no later draw or weight depends on anything that was drawn before those steps. Where some scalars are never
+// forgotten, it is still Markov among the particles that agree on them. A model is Markov if that holds of
+// its loops that both draw and weigh. The proof looks inside no function but the model.
 #pragma once
 
 #include <unordered_map>
@@ -15,13 +16,13 @@ namespace shoal::passes {
 
 struct MarkovLoop {
   ir::Op* loop;
-  // Conditions on the counter, such as `t > 0`. If there are any, the proof is of the steps after the first.
+  int order = 1;       // how many steps it takes to forget
+  ir::Values matched;  // as a step begins, an ancestor must have the retained particle's values of these
+  // The proof leaves out so many first steps, after which conditions such as `t > 0` are settled.
+  int skipped = 0;
   std::unordered_map<const ir::Value*, bool> assumed;
   std::unordered_set<const ir::Op*> unreadStores;  // no step reads what they write
 };
-
-// Before the first simplification: asks for the functions that draw to be inlined, where the proof sees them.
-void exposeDraws(ir::Module& module);
 
 // Each loop comes before those nested in it. There are none if the model is not Markov.
 std::vector<MarkovLoop> findMarkovLoops(const ir::Module& module);

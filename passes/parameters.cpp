@@ -187,6 +187,10 @@ void keepPrior(Module& module, const Ops& slice) {
 
 }  // namespace
 
+bool givesParameter(const Op& op) {
+  return isCandidate(&op) || (op.code == Code::Native && op.text.starts_with("parameter_"));
+}
+
 void classifyParameters(Module& module) {
   if (const Region* statements = statementsIn(module.model->body)) classify(module, *statements);
 }

@@ -13,4 +13,7 @@ void classifyParameters(ir::Module& module);
 // Binds those that the variant asks for. For the form Prior, cuts the model down to its moved parameters.
 void bindParameters(ir::Module& module, const Variant& variant);
 
+// Whether it draws a parameter, or reads one that `bindParameters` has made an input.
+bool givesParameter(const ir::Op& op);
+
 }  // namespace shoal::passes

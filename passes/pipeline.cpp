@@ -18,7 +18,8 @@
 #include "passes/kernels.h"
 #include "passes/lazy.h"
 #include "passes/marginalize.h"
-#include "passes/markov.h"
+#include "passes/markov/expose.h"
+#include "passes/markov/states.h"
 #include "passes/ownership.h"
 #include "passes/parameters.h"
 #include "passes/pending.h"
@@ -89,6 +90,7 @@ constexpr std::array kPasses{
          }},
     Pass{"address",
          [](Module& module, const Variant& variant) {
+           if (variant.hasAddresses() && variant.ancestors) drawStates(module);
            if (variant.hasAddresses()) addAddresses(module);
          }},
     Pass{"replay",

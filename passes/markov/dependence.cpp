@@ -2,8 +2,9 @@
 
 #include <algorithm>
 
-#include "passes/address.h"
+#include "passes/parameters.h"
 #include "passes/placement.h"
+#include "passes/support.h"
 
 namespace shoal::passes {
 
@@ -12,7 +13,7 @@ using namespace ir;
 namespace {
 
 // A `Delta` is no choice: it gives its parameter.
-bool isDelta(const Op& op) { return op.code == Code::Sample && !isAddressed(op); }
+bool isDelta(const Op& op) { return op.code == Code::Sample && familyOf(op.operands[0]) == "Delta"; }
 
 }  // namespace
 
@@ -113,8 +114,8 @@ void Dependence::compute(const Op& op, bool steered) {
   reachesDensity_ |= (draws || traits & kWeighs) && (depends || steered);
 
   Level level = depends ? kWhole : kNone;
-  if (draws && draws_ == Draws::Sources) {
-    level = kWhole;
+  if (draws && draws_ != Draws::Given) {
+    if (draws_ == Draws::Sources || !givesParameter(op)) level = kWhole;
   } else if (draws && op.code == Code::Sample) {
     level = kNone;
   } else if (buildsArray(op)) {

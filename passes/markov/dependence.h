@@ -14,7 +14,7 @@ namespace shoal::passes {
 class Dependence {
  public:
   enum Level : uint8_t { kNone, kElements /* of an array, but not its length */, kWhole };
-  enum class Draws : bool { Given, Sources };
+  enum class Draws : uint8_t { Given, Sources, SourcesButParameters };
   using Conditions = std::unordered_map<const ir::Value*, bool>;
 
   Dependence(const ir::Effects& effects, Draws draws, const Conditions* assumed = nullptr)

@@ -14,6 +14,7 @@ class ConditionalSweep {
   double run(uint64_t key, ParameterValues& parameters, const Path* retained, bool prints = false);
   Path& chosen() { return chosen_; }  // a particle of the latest sweep, drawn by weight
   uint32_t particles() const { return population_.particles(); }
+  void spaceJoins() { conditioning_.spaceJoins(); }
   bool foundMarkov() const { return conditioning_.isMarkov(); }
   int64_t deathSite() const { return population_.deathSite(); }
 

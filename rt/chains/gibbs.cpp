@@ -20,6 +20,7 @@ class GibbsChain final : public Chain {
 
   void step(Random& random, const Iteration& iteration) override {
     if (iteration.index == 0) retained_.findPlace(random, sweep_);
+    if (iteration.index == 0 || iteration.warmsUp()) sweep_.spaceJoins();
     const double logEvidence = sweep_.run(random.bits(), retained_.parameters(), &retained_.path());
     retained_.update(random, iteration, logEvidence == kDead ? nullptr : &sweep_.chosen());
   }

@@ -49,6 +49,13 @@ int64_t shoal_logged_nothing(Lane* lane, uint64_t address) {
 
 void shoal_note_markov(Lane* host) { host->population->conditioning()->noteMarkov(); }
 
+int64_t shoal_note_state(Lane* lane, uint64_t state) {
+  if (lane->slot == lineagesOf(lane).retainedSlot()) lane->population->conditioning()->retainedState = state;
+  return 0;
+}
+
+uint64_t shoal_retained_state(Lane* lane) { return lane->population->conditioning()->retainedState; }
+
 int64_t shoal_begin_rehearsal(Lane* lane) {
   return lane->population->isHost(lane) && lane->population->beginRehearsal() ? 1 : 0;
 }

@@ -5,7 +5,10 @@
 namespace shoal::rt {
 namespace {
 
-constexpr int kProposals = 3;  // each costs a run of the whole model
+constexpr int kProposals = 3;  // in a join; each costs a run of the whole model
+// In a sweep. So the joins take about as many runs as there are particles.
+constexpr uint32_t kParticlesForJoin = 4;
+constexpr uint32_t kFewestJoins = 8;
 constexpr double kGreatestOffset = 1 - 0x1p-40;
 
 }  // namespace
@@ -29,12 +32,23 @@ void Conditioning::start(const Path* retained, uint64_t key) {
   // Systematic resampling treats slots differently, so no one slot may be the retained particle's.
   lineages_.start(retained, uint32_t(random_.below(particles_)));
   std::ranges::fill(past_, Word{});
+  checkpoints_ = 0;
+  phase_ = random_.below(spacing_);
+}
+
+void Conditioning::spaceJoins() {
+  const size_t joins = std::max(kFewestJoins, particles_ / kParticlesForJoin);
+  spacing_ = std::max<size_t>((checkpoints_ + joins - 1) / joins, 1);
+}
+
+bool Conditioning::joinsAtCheckpoint() {
+  const size_t index = checkpoints_++;
+  return replaysAncestors() && index % spacing_ == phase_;
 }
 
 // Metropolis steps whose proposals follow the weights (Lindsten, Jordan and Schön, section 6.1).
-uint32_t Conditioning::chooseParent(const Weights& weights) {
+uint32_t Conditioning::join(const Weights& weights) {
   uint32_t parent = lineages_.retainedSlot();
-  if (!replaysAncestors()) return parent;
   const auto future = [&](uint32_t slot) { return joiner_(slot) - past_[slot].real - weights.logs()[slot]; };
   std::optional<double> present;
   for (int i = 0; i < kProposals; ++i) {

@@ -34,21 +34,32 @@ class Conditioning {
   Lineages& lineages() { return lineages_; }
   double uniform() { return random_.uniform(); }
 
+  uint64_t retainedState = 0;  // a hash of what an ancestor must share with the retained particle
+
   void noteMarkov() { markov_ = true; }
   bool isMarkov() const { return markov_; }
-  bool replaysAncestors() const { return joiner_ && !markov_ && lineages_.retains(); }
+
+  // A join costs a run of the whole model, so a long sweep tries them only at some of its checkpoints. This
+  // spaces those to suit the latest sweep. A spacing that followed the chain's state would not be exact.
+  void spaceJoins();
+  bool joinsAtCheckpoint();  // once for each
 
   // The steps of a resampling. Without a parent, no particle is retained from then on.
-  uint32_t chooseParent(const Weights& weights);
+  uint32_t join(const Weights& weights);  // gives the retained particle's parent
   std::optional<Descent> descend(const Weights& weights, std::optional<uint32_t> parent);
   void resample(const Weights& weights, Runs runs, Queue& queue);
 
  private:
+  bool replaysAncestors() const { return joiner_ && !markov_ && lineages_.retains(); }
+
   uint32_t particles_;
   Joiner joiner_;
   Lineages lineages_;
   Random random_{0};
   bool markov_ = false;
+  size_t checkpoints_ = 0;  // in this sweep
+  size_t spacing_ = 1;
+  size_t phase_ = 0;
   Buffer<Word> past_, sparePast_;  // the log weight of each particle's lineage, up to the last resampling
 };
 

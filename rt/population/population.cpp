@@ -174,11 +174,12 @@ void Population::checkpoint(int64_t site) {
   if (!plan_->resamples && !plan_->step) return;
   flush(Sums::Needed);
   if (dead()) return;
-  const bool retaining = retains();
-  const bool resampling = (plan_->resamples && lastSums_.ess < 0.5 * particles()) ||
-                          (retaining && conditioning()->replaysAncestors());
+  const bool joins = conditioning() && conditioning()->joinsAtCheckpoint() && retains();
+  const bool resampling = joins || (plan_->resamples && lastSums_.ess < 0.5 * particles());
   report(site, resampling);
-  if (resampling) resample(retaining ? std::optional(conditioning()->chooseParent(*weights_)) : std::nullopt);
+  if (!resampling) return;
+  if (!retains()) return resample(std::nullopt);
+  resample(joins ? conditioning()->join(*weights_) : conditioning()->lineages().retainedSlot());
 }
 
 bool Population::retains() const {

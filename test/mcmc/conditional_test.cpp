@@ -85,6 +85,24 @@ TEST_F(Conditional, ReplaysAllOfALongMemory) {
   expectInvariant(model, {"first", "k"});
 }
 
+// There are more checkpoints than a sweep of two particles tries joins at.
+TEST_F(Conditional, JoinsAtSomeCheckpointsOfALongSeries) {
+  const std::string model = R"(
+    model {
+      var x = 0.0;
+      var path: [real] = [];
+      for t in 0..13 {
+        x = 0.7 * x + real(sample(Bernoulli(x > 1 ? 0.8 : 0.3)));
+        push(path, x);
+        observe 1.5 + sin(t) ~ Normal(x, 1.2);
+      }
+      return { early: path[1], middle: path[6], x };
+    })";
+  EXPECT_FALSE(isMarkov(model));
+  expectMeans(run(model, "--method pgas --particles 2 --samples 10000"),
+              enumerated(model, {"early", "middle", "x"}), 500);
+}
+
 // Lineages with unequal early weights survive side by side, and a join must not count those weights twice.
 TEST_F(Conditional, ScoresOnlyTheFutureOfAnAncestor) {
   expectInvariant(R"(
