@@ -33,15 +33,21 @@ Node* Operations::lookUp(const std::function<Node*()>& plainKey, Node* compute) 
   hit.push_back(when(isPresent(found), returns(content(found))));
   code.push_back(when(isPresent(before), statements(hit)));
 
+  Variable* searched = keep(
+      choose(isPresent(before), op(Code::Length, types_.integer, {field(content(before), 0)}), integer(0)),
+      code);
+
   // The computation may itself add to the table, so the table is taken only afterwards.
   Variable* value = keep(compute, code);
   Variable* after = keep(op(Code::TakeVariable, table, {}, state), code);
   Variable* entries =
       keep(choose(isPresent(after), content(after), coerce(callLibrary("_empty_memory", {}), memory)), code);
-  Node* grown =
-      callLibrary("_memorise", {field(read(entries), 0), field(read(entries), 1), key(), read(value)});
-  code.push_back(op(Code::SetVariable, types_.unit, {make(Kind::Some, table, {grown})}, state));
-  return sequence(code, read(value));
+  Variable* kept = keep(callLibrary("_memorise", {field(read(entries), 0), field(read(entries), 1),
+                                                  read(searched), key(), read(value)}),
+                        code);
+  code.push_back(
+      op(Code::SetVariable, types_.unit, {make(Kind::Some, table, {field(read(kept), 0)})}, state));
+  return sequence(code, field(read(kept), 1));
 }
 
 Node* Operations::callOuter(Node* depth, Function* function, Nodes arguments) {
