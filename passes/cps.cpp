@@ -11,6 +11,7 @@
 #include "ir/effects.h"
 #include "ir/liveness.h"
 #include "passes/checkpoint.h"
+#include "passes/cps/stack.h"
 
 namespace shoal::passes {
 
@@ -28,12 +29,13 @@ struct State {
   const Op* owner = nullptr;  // of the region
 };
 
-// The machine's registers are the resume point, the stack of frames, and slots that the states share by type.
+// The machine's registers are the resume point, the stack of calls, and slots that the states share by type.
 class Machine {
  public:
   Machine(Module& module, const Effects& effects, Op* block)
-      : module_(module), effects_(effects), block_(block), frame_(module.addSum("Frame")), base_(module) {
-    registers_ = {module.intType(), frame_};
+      : module_(module), effects_(effects), block_(block), stack_(module), base_(module) {
+    registers_ = stack_.types();
+    registers_.insert(registers_.begin(), module.intType());
     std::unordered_set<const Value*> inside;
     walk(block, [&](const Op* op) {
       inside.insert(op->results.begin(), op->results.end());
@@ -67,6 +69,7 @@ class Machine {
  private:
   static constexpr size_t kPoint = 0;
   static constexpr size_t kStack = 1;
+  static constexpr size_t kSlots = 3;
 
   bool suspends(const Op* op) const { return effects_.of(*op) & kSuspends; }
 
@@ -124,11 +127,8 @@ class Machine {
 
   void surveyCall(const Op& call, Values saved) {
     std::erase_if(saved, [&](const Value* value) { return value->def == &call; });
-    Types fields = typesOf(saved);
-    fields.push_back(frame_);
     const Function* callee = call.callee;
-    callSites_[callee].push_back(int64_t(frame_->cases.size()));
-    frame_->cases.push_back({callee->name, fields});
+    callSites_[callee].push_back(stack_.addCall(callee->name, typesOf(saved)));
     frames_.push_back({&call, std::move(saved)});
     if (entries_.contains(callee)) return;
     entries_[callee] = addState(callee->parameters(), callee, &callee->body);
@@ -157,7 +157,7 @@ class Machine {
   // A slot that the state does not use drops its reference, which would otherwise make an array look shared.
   Values registersFor(Builder& builder, const State& state, const Values& variables, Values registers) const {
     registers[kPoint] = builder.integer(state.number);
-    for (size_t slot = kStack + 1; slot < registers.size(); ++slot)
+    for (size_t slot = kSlots; slot < registers.size(); ++slot)
       if (registers_[slot]->isReference()) registers[slot] = builder.zero(registers_[slot]);
     const std::vector<size_t> slots = slotsOf(state);
     for (size_t i = 0; i < slots.size(); ++i) registers[slots[i]] = variables[i];
@@ -200,35 +200,36 @@ class Machine {
 
   // Goes to a state, in which `defined` has the values `given`.
   void jump(Builder& builder, const Segment& segment, Op* leaves, const State& state,
-            const Values& defined = {}, const Values& given = {}, Value* stack = nullptr) const {
+            const Values& defined = {}, const Values& given = {}, const Values& stack = {}) const {
     Values variables;
     for (Value* variable : state.variables) {
       const size_t index = positionOf(defined, variable);
       variables.push_back(index < defined.size() ? given[index] : segment.copies[variable]);
     }
     Values registers = registersFor(builder, state, variables, segment.registers);
-    if (stack) registers[kStack] = stack;
+    std::ranges::copy(stack, registers.begin() + kStack);
     builder.exit(leaves, std::move(registers));
   }
 
+  static Values stackOf(const Segment& segment) {
+    return {segment.registers.begin() + kStack, segment.registers.begin() + kSlots};
+  }
+
   void emitReturn(Builder builder, const Segment& segment, const Values& results) {
-    const auto resume = [&](Builder& arm, int64_t site, Values given) {
-      Value* stack = given.back();
-      given.pop_back();
-      given.insert(given.end(), results.begin(), results.end());
-      auto [call, defined] = frames_[site];
-      defined.insert(defined.end(), call->results.begin(), call->results.end());
-      jump(arm, segment, segment.test, *after_[call], defined, given, stack);
+    const auto resume = [&](Builder& arm, int64_t site, const Values& restored, const Values& stack) {
+      const auto& [call, saved] = frames_[site];
+      jump(arm, segment, segment.test, *after_[call], joined(saved, call->results), joined(restored, results),
+           stack);
     };
-    builder.forEachCase(segment.registers[kStack], callSites_[segment.state.function], resume);
+    stack_.pop(builder, stackOf(segment), callSites_[segment.state.function], resume);
   }
 
   void emitCall(Builder& builder, const Segment& segment, const Op& call) {
     const auto frame = std::ranges::find(frames_, &call, &Frame::call);
-    Values fields = segment.copies[frame->saved];
-    fields.push_back(segment.registers[kStack]);
+    const Values stack =
+        stack_.push(builder, stackOf(segment), frame - frames_.begin(), segment.copies[frame->saved]);
     jump(builder, segment, segment.test, *entries_[call.callee], call.callee->parameters(),
-         segment.copies[call.operands], builder.value(Code::Make, fields, frame_, frame - frames_.begin()));
+         segment.copies[call.operands], stack);
   }
 
   void emitSuspending(Builder& builder, Segment& segment, const Op& op) {
@@ -288,7 +289,7 @@ class Machine {
   Module& module_;
   const Effects& effects_;
   Op* block_;
-  TypeInfo* frame_;
+  CallStack stack_;
   Cloner base_;  // knows the values that are computed once, before the machine
   Ops recomputed_;
   std::deque<State> states_;
@@ -298,7 +299,7 @@ class Machine {
   std::map<const Function*, const State*> entries_;
   std::map<const Function*, const State*> returns_;
   std::map<const Function*, std::vector<int64_t>> callSites_;
-  std::vector<Frame> frames_;  // one for each case of `frame_`
+  std::vector<Frame> frames_;  // by the numbers that `stack_` gave the calls
   std::vector<const Op*> tracks_;
   std::unordered_set<const Op*> last_;  // their function returns their results, and does nothing more
   Types registers_;
@@ -330,7 +331,8 @@ void dropSuspensions(Region& region) {
 bool convertToContinuations(Module& module) {
   const Effects effects(module);
   bool converted = false;
-  for (Function* function : module.functions) converted |= convert(module, effects, function->body);
+  for (Function* function : std::vector(module.functions))
+    converted |= convert(module, effects, function->body);
   // The machines have their own copies of the code. A particle that runs alone has nobody to wait for.
   for (Function* function : module.functions)
     if (function->role != Function::Role::Host) dropSuspensions(function->body);

@@ -2,9 +2,8 @@
 //
 //     loop { run each particle to its next checkpoint;  leave unless any is unfinished;  checkpoint }
 //
-// A particle's continuation is plain data, so resampling copies it: a resume point, the live values, and a
-// linked list of frames for the calls that it is in. Finished particles wait, and are resampled with the
-// rest.
+// A particle's continuation is plain data, so resampling copies it: a resume point, the live values, and
+// the calls that it is in (passes/cps/stack.h). Finished particles wait, and are resampled with the rest.
 #pragma once
 
 #include "ir/ir.h"
