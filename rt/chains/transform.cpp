@@ -35,27 +35,33 @@ Array* arrayOf(const std::vector<Word>& words, uint32_t references) {
   return makeArray(int64_t(words.size()), words.data(), 1, references);
 }
 
-// The logarithms of the ratios to the last element. The Jacobian is the product of all the elements.
+// The log odds of each element against all the later ones, which a Dirichlet makes independent. The Jacobian
+// is the product of all the elements.
 void unconstrainSimplex(const Array* x, std::vector<double>& position) {
-  const int64_t last = lengthOf(x) - 1;
-  for (int64_t i = 0; i < last; ++i) position.push_back(logOf(realOf(x, i)) - logOf(realOf(x, last)));
+  const auto first = std::ssize(position);
+  double later = 0;
+  for (int64_t i = lengthOf(x) - 1; i > 0; --i) {
+    later += realOf(x, i);
+    position.push_back(logOf(realOf(x, i - 1)) - logOf(later));
+  }
+  std::reverse(position.begin() + first, position.end());
 }
 
 Array* constrainSimplex(size_t size, std::span<const double>& position, double& logJacobian) {
   std::vector<Word> x(size);
-  double greatest = 0;
-  for (size_t i = 0; i + 1 < size; ++i) greatest = std::max(greatest, x[i].real = next(position));
-  double total = 0;
-  for (const Word& log : x) total += std::exp(log.real - greatest);
+  double logRest = 0;
   for (Word& element : x) {
-    const double log = element.real - greatest - std::log(total);
+    const double odds = &element == &x.back() ? INFINITY : next(position);
+    const double log = logRest + logLogistic(odds);
+    logRest += logLogistic(-odds);
     logJacobian += log < std::log(DBL_MIN) ? spreadBeyond(DBL_MIN, log) : log;
     element.real = std::clamp(std::exp(log), DBL_MIN, size == 1 ? 1 : std::nextafter(1.0, 0.0));
   }
   return arrayOf(x, 0);
 }
 
-// The Cholesky factor by rows, with logarithms on its diagonal.
+// The Cholesky factor by rows: the logarithms of its diagonal, and the rest as multiples of the diagonal
+// above. A strong correlation would otherwise make a curved ridge.
 void unconstrainCovariance(const Array* x, std::vector<double>& position) {
   const auto size = size_t(lengthOf(x));
   std::vector<double> root(size * size);
@@ -63,8 +69,9 @@ void unconstrainCovariance(const Array* x, std::vector<double>& position) {
     for (size_t j = 0; j <= i; ++j) {
       double rest = realOf(rowOf(x, int64_t(i)), int64_t(j));
       for (size_t k = 0; k < j; ++k) rest -= root[i * size + k] * root[j * size + k];
-      position.push_back(j < i ? rest / root[j * size + j] : logOf(rest) / 2);
-      root[i * size + j] = j < i ? position.back() : std::exp(position.back());
+      const double diagonal = root[j * size + j];
+      position.push_back(j < i ? rest / diagonal / diagonal : logOf(rest) / 2);
+      root[i * size + j] = j < i ? rest / diagonal : std::exp(position.back());
     }
   }
 }
@@ -72,10 +79,10 @@ void unconstrainCovariance(const Array* x, std::vector<double>& position) {
 Array* constrainCovariance(size_t size, std::span<const double>& position, double& logJacobian) {
   std::vector<double> root(size * size);
   for (size_t i = 0; i < size; ++i) {
-    for (size_t j = 0; j < i; ++j) root[i * size + j] = next(position);
+    for (size_t j = 0; j < i; ++j) root[i * size + j] = next(position) * root[j * size + j];
     const double log = next(position);
     root[i * size + i] = std::exp(log);
-    logJacobian += std::log(2.0) + double(size - i + 1) * log;
+    logJacobian += std::log(2.0) + 2 * double(size - i) * log;
   }
   std::vector<Word> rows(size);
   std::vector<Word> row(size);

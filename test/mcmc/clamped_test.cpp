@@ -67,6 +67,16 @@ TEST_F(Chains, WalkOverASparseDirichlet) {
               {{"most", 0.5}, {"none", std::pow(1e-300, 0.002) / 2}}, 1000);
 }
 
+// The last share is Beta(0.005, 3.025), whose logarithm spreads over hundreds while the first two are tied.
+TEST_F(Chains, WalkOverTheUnseenSharesOfASparseDirichlet) {
+  const std::string model = R"(model {
+    let shares ~ Dirichlet(fill(6, 0.005));
+    observe [0, 1, 1] ~ Categorical(shares);
+    return { first: shares[0], none: shares[5] < 1e-200 };
+  })";
+  expectMeans(run(model, "--method pmmh --samples 4000"), {{"first", 1.005 / 3.03}, {"none", 0.1008}}, 400);
+}
+
 TEST_F(Chains, EnumerateAFiniteDrawWhateverItsProposal) {
   const std::string summary = run(R"(
     fn few() -> int { let k ~ Binomial(3, 0.5) via Poisson(2); return k; }

@@ -33,6 +33,16 @@ TEST_F(Chains, LearnThirteenUnlikeScalesAndTheirCorrelations) {
   }
 }
 
+// The data correlate by 0.9998. The mean is their sums of products, with the prior's, over 23.
+TEST_F(Chains, LearnANearlySingularCovariance) {
+  const std::string model = R"(model {
+    let s ~ InvWishart(6, [[1, 0], [0, 1]]);
+    for i in 0..20 { observe [100.0, i % 2 == 0 ? 98.0 : 102.0] ~ MvNormal([0, 0], s); }
+    return { s };
+  })";
+  expectMeans(run(model, "--method pmmh"), {{"s[0][0]", 200'001.0 / 23}, {"s[1][0]", 200'000.0 / 23}}, 1000);
+}
+
 // Nearly half of the prior overflows the rate, which is Gamma(1000, 2) under so level a prior.
 TEST_F(Chains, StartWhereTheModelDoesNotOverflow) {
   const std::string model =
