@@ -25,6 +25,7 @@
 #include "passes/pending.h"
 #include "passes/probe.h"
 #include "passes/queries.h"
+#include "passes/rare.h"
 #include "passes/regroup.h"
 #include "passes/replay.h"
 #include "passes/simplify.h"
@@ -87,6 +88,10 @@ constexpr std::array kPasses{
     Pass{"pending",
          [](Module& module, const Variant& variant) {
            if (variant.lazy) leaveDrawsPending(module, variant);
+         }},
+    Pass{"rare",
+         [](Module& module, const Variant& variant) {
+           if (variant.form == Variant::Form::Population) coverRareOutcomes(module);
          }},
     Pass{"address",
          [](Module& module, const Variant& variant) {
