@@ -26,12 +26,18 @@ double powerAt(int64_t index, int64_t warmup) {
   return double(index) < cooling ? std::pow(kFirstPower, 1 - double(index) / cooling) : 1;
 }
 
+// What a chain leaves besides its draws.
+struct Fate {
+  int64_t particles = 0;
+  double harshest = 0;
+};
+
 class Driver {
  public:
   Driver(Job& job, const ChainMaker& make)
       : settings_(job.settings), progress_(job.progress()), make_(make) {}
 
-  Draws run(int64_t index, Workers* workers, int64_t& particles) {
+  Draws run(int64_t index, Workers* workers, Fate& fate) {
     Recorder recorder;
     const std::unique_ptr<Chain> chain = make_(index, workers);
     Random random(subkey(subkey(settings_.seed, uint64_t(Run::Stream::Sweeps)), index));
@@ -45,7 +51,7 @@ class Driver {
     }
     Draws draws = recorder.finish();
     chain->describe(draws);
-    particles = chain->particles();
+    fate = {chain->particles(), chain->harshest()};
     return draws;
   }
 
@@ -118,12 +124,12 @@ Outcome runChains(Job& job, bool sharesThreads, const ChainMaker& make) {
 
   Workers workers(job.threads());
   Driver driver(job, make);
-  std::vector<int64_t> particles(chains);
+  std::vector<Fate> fates(chains);
   const auto start = Clock::now();
   spread(job, outcome.sweeps, [&](const Share& share, const Observers& /*observers*/) {
     const auto run = [&](size_t position) {
       const int64_t index = share[position];
-      outcome.sweeps[index] = driver.run(index, sharesThreads ? &workers : nullptr, particles[index]);
+      outcome.sweeps[index] = driver.run(index, sharesThreads ? &workers : nullptr, fates[index]);
     };
     if (sharesThreads) {
       for (int64_t position = 0; position < share.count; ++position) run(position);
@@ -132,9 +138,10 @@ Outcome runChains(Job& job, bool sharesThreads, const ChainMaker& make) {
       workers.forEach(share.count, slow, run);
     }
   });
-  collect(settings.ranks, particles);
+  collect(settings.ranks, fates);
   outcome.seconds = std::chrono::duration<double>(Clock::now() - start).count();
-  outcome.particles = std::ranges::max(particles);
+  outcome.particles = std::ranges::max(fates, {}, &Fate::particles).particles;
+  outcome.harshest = fates.front().harshest;
 
   outcome.partial = std::ranges::any_of(
       outcome.sweeps, [&](const Draws& draws) { return int64_t(draws.weights.size()) < settings.samples; });

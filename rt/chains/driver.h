@@ -49,6 +49,7 @@ class Chain {
 
   virtual const Row& row() const = 0;
   virtual double logDensity() const = 0;  // for `lp__`
+  virtual double harshest() const = 0;    // of its present state, for Outcome::harshest
   // Adds its rates. It is also called after an interruption, which may have left a step half done.
   virtual void describe(Draws& draws) const = 0;
 };

@@ -27,6 +27,7 @@ class GibbsChain final : public Chain {
 
   const Row& row() const override { return retained_.row(); }
   double logDensity() const override { return retained_.logDensity(); }
+  double harshest() const override { return retained_.harshest(); }
   void describe(Draws& draws) const override {
     retained_.describe(draws);
     if (sweep_.foundMarkov()) markov_ = true;

@@ -53,6 +53,7 @@ class Pool final : public Chain {
 
   const Row& row() const override { return retained_[shown_].row(); }
   double logDensity() const override { return retained_[shown_].logDensity(); }
+  double harshest() const override { return retained_[shown_].harshest(); }
   void describe(Draws& draws) const override {
     retained_[0].describe(draws);
     draws.rates.emplace_back("switch", switched_.value());

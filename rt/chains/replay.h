@@ -35,6 +35,7 @@ class Replay {
   // `trace` receives the run's draws in order, with their densities, and `row` what it returns.
   ReplayResult run(const Origin& origin, const ReplayPlan& plan, Trace& trace, Row& row);
   int64_t deathSite() const { return particle_.death; }
+  double harshest() const { return particle_.harshest; }
 
   // ---- For compiled code: `begin`, then `reusedLeaf` or else `freshLeaf` for each leaf, and then `end` ----
 

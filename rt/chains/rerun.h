@@ -29,6 +29,7 @@ class Rerun {
   // Of the latest run.
   const Trace& trace() const { return made_; }
   Row& row() { return row_; }
+  double harshest() const { return replay_.harshest(); }
 
  private:
   double run(ParameterValues& parameters, ReplayPlan plan, size_t omitFrom, size_t omitTo, uint64_t key = 0);

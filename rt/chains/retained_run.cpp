@@ -71,6 +71,7 @@ bool RetainedRun::rescore(const Path& path) {
   if (logDensity == kDead) return false;
   logDensity_ = logDensity;
   std::swap(row_, rerun_.row());
+  harshest_ = rerun_.harshest();
   parameterDraws_.clear();
   for (size_t i = 0; i < rerun_.trace().size(); ++i)
     if (rerun_.trace()[i].parameter) parameterDraws_.push_back(i);

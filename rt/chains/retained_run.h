@@ -23,6 +23,7 @@ class RetainedRun {
   const Path& path() const { return path_; }
   const Row& row() const { return row_; }
   double logDensity() const { return logDensity_ + walk_.current().logPrior(); }
+  double harshest() const { return harshest_; }  // when it was last scored
   void describe(Draws& draws) const;
 
  private:
@@ -39,6 +40,7 @@ class RetainedRun {
   Row row_;
   double logDensity_ = 0;               // given the parameters
   std::vector<size_t> parameterDraws_;  // those of the path's draws that are parameters
+  double harshest_ = 0;
   Rate updated_;
 };
 

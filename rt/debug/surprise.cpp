@@ -104,7 +104,7 @@ void fixAtLastDraw(Settings& settings, const Schema& schema, const Checks& check
 bool isSuspect(const Outcome& outcome) {
   if (outcome.sweeps.empty()) return false;
   if (outcome.method == Method::Enumerate) return outcome.logEvidence < -kOutlying;
-  return outcome.chains || outcome.harshest < Harshness::kSuspect;
+  return outcome.harshest < Harshness::kSuspect;
 }
 
 }  // namespace

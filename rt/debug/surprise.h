@@ -1,5 +1,5 @@
-// Observations that almost no particle explains. A run notes only its harshest weight. If that is suspect, or
-// if it ran chains, a sweep of the variant that probes finds the datum.
+// Observations that almost no particle explains. A run notes only its harshest weight. If that is suspect, a
+// sweep of the variant that probes finds the datum.
 #pragma once
 
 #include "rt/inference.h"

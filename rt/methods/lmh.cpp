@@ -114,6 +114,7 @@ class SingleSiteChain : public Chain {
   int64_t particles() const override { return 1; }
   const Row& row() const override { return current_->row; }
   double logDensity() const override { return current_->logWeight + current_->logPrior; }
+  double harshest() const override { return current_->harshest; }
   void describe(Draws& draws) const override { draws.rates.emplace_back("acceptance", accepted_.value()); }
 
  private:
@@ -122,6 +123,7 @@ class SingleSiteChain : public Chain {
     Trace trace;
     double logWeight = 0;
     double logPrior = 0;
+    double harshest = 0;
   };
 
   ReplayResult execute(Random& random, const ReplayPlan& plan, bool prints) {
@@ -129,6 +131,7 @@ class SingleSiteChain : public Chain {
     const ReplayResult result = replay_.run(origin, plan, proposed_->trace, proposed_->row);
     proposed_->logWeight = result.logWeight;
     proposed_->logPrior = result.keptDensity + result.reusedDensity + result.freshDensity;
+    proposed_->harshest = replay_.harshest();
     return result;
   }
 

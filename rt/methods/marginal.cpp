@@ -57,6 +57,7 @@ class MarginalChain : public Chain {
   int64_t particles() const override { return population_->particles(); }
   const Row& row() const override { return row_; }
   double logDensity() const override { return logEvidence_ + walk_.current().logPrior(); }
+  double harshest() const override { return harshest_; }
   void describe(Draws& draws) const override {
     draws.rates.emplace_back("acceptance", walk_.moves() ? walk_.acceptance() : accepted_.value());
   }
@@ -72,10 +73,12 @@ class MarginalChain : public Chain {
   bool sweep(Random& random, ParameterValues& parameters, bool prints, const Accepts& accepts) {
     const SweepPlan plan{
         .origin = {.run = &run_, .key = random.bits(), .prints = prints, .parameters = &parameters},
+        .watchesWeights = true,
         .progress = &job_.progress()};
     const auto conclude = [&](std::span<Object* const> results) {
       if (!accepts(population_->logEvidence())) return;
       logEvidence_ = population_->logEvidence();
+      harshest_ = population_->harshest();
       row_.take(results, pickParticle(*population_, random.uniform()));
     };
     return population_->sweep(plan, run_.program().model, nullptr, run_.program().results,
@@ -157,6 +160,7 @@ class MarginalChain : public Chain {
   std::optional<Population> population_;
   Row row_;
   double logEvidence_ = kDead;
+  double harshest_ = 0;
   Rate accepted_;
 };
 
