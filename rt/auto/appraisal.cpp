@@ -20,10 +20,12 @@ constexpr double kRareElement = 0.1;
 constexpr double kRareScalar = 1e-3;
 
 constexpr double kEssOfWitness = 30;
+constexpr double kEssOfPoorWitness = 5;
+constexpr double kShareOfCertainValue = 0.5;
 constexpr double kErrorsOfContradiction = 6;
 
 // Steps of a particle, of which a core takes some hundred million in a second.
-constexpr double kWorkForConstant = 2e6;
+constexpr double kWorkForConstant = 1e7;
 constexpr double kWorkForTail = 3e7;
 constexpr double kEssForHeavyTail = 10'000;
 
@@ -67,7 +69,8 @@ void Witness::hear(const Conclusion& sweeps, const Appraisal& appraisal) {
   for (const Variable& variable : sweeps.summary.variables) {
     const bool sound =
         appraisal.doubt == Doubt::None && variable.ess >= kEssOfWitness && !variable.restsOnFew;
-    if (sound || variable.exact) ofVariable_[variable.name] = {variable.mean, variable.mcse, variable.exact};
+    Testimony& said = ofVariable_[variable.name] = {variable.mean, variable.mcse, variable.exact, sound};
+    if (variable.ess >= kEssOfPoorWitness && !isElement(variable)) said.values = variable.values;
   }
 }
 
@@ -85,6 +88,13 @@ bool Witness::contradicts(const Conclusion& chains) const {
   return std::ranges::any_of(chains.summary.variables, [&](const Variable& variable) {
     const auto said = ofVariable_.find(variable.name);
     if (said == ofVariable_.end() || variable.exact || isRare(variable)) return false;
+    // Chains that all keep one value have no diagnostics for it, so even poor sweeps know better.
+    if (const std::vector<ProbableValue>& seen = said->second.values;
+        variable.values.size() == 1 && !seen.empty()) {
+      const auto same = std::ranges::find(seen, variable.values.front().key, &ProbableValue::key);
+      if (same == seen.end() || same->probability < kShareOfCertainValue) return true;
+    }
+    if (!said->second.sound && !said->second.exact) return false;
     // Sweeps that have seen little of a variable's spread understate their error.
     const double error = std::max(said->second.error, variable.sd / std::sqrt(variable.ess));
     return std::abs(variable.mean - said->second.mean) >

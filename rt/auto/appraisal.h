@@ -29,7 +29,7 @@ struct Appraisal {
   double shortfall() const { return std::max(ofVariables, ofEvidence); }
 };
 
-// What sweeps that agreed said of each variable. Chains that miss a mode look healthy, but differ from this.
+// What the latest sweeps said of each variable. Chains that miss a mode look healthy, but differ from this.
 class Witness {
  public:
   void hear(const Conclusion& sweeps, const Appraisal& appraisal);
@@ -42,6 +42,8 @@ class Witness {
     double mean;
     double error;
     bool exact;
+    bool sound;                         // enough to judge a mean by
+    std::vector<ProbableValue> values;  // if several particles vouch for them
   };
   std::unordered_map<std::string, Testimony> ofVariable_;
 };

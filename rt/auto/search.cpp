@@ -29,12 +29,19 @@ constexpr double kMostLateScalars = 5e6;  // that are worth summarising after th
 constexpr double kShareOfTime = 0.8;      // of what is left, that a round is planned to take
 
 // In steps of a particle.
-constexpr double kWorkOfCompiling = 2e7;
+constexpr double kWorthOfSweeps = 3e8;    // over chains: they give the evidence, and weigh separate modes
 constexpr double kWorkOfSummarising = 4;  // one variable of one draw
 constexpr double kMostFruitlessWork = 3e8;
 
 constexpr double kFirstRoundsOfChains = 3;  // what they usually need, in units of their first round
 constexpr double kHandicapOfRank = 4;
+constexpr double kEssOfStall = 5;
+constexpr double kHandicapOfStall = 8;
+constexpr double kMostWorthOfSweeps = 4e6;   // in particles, each of which also takes memory
+constexpr double kDrawsInFirstRound = 20;    // that `lmh` has the iterations to mix
+constexpr int64_t kWarmupOfPilot = 15;       // enough for `pmmh` to leave its prior
+constexpr double kShareOfPilot = 0.1;        // of the time that is left
+constexpr double kShareOfFirstChains = 0.5;  // so that one method cannot shut out the others
 
 struct Candidate {
   Settings next;
@@ -70,14 +77,16 @@ class Search {
  private:
   bool needsFilter() const { return !schema_.tracks.empty() || !study_.run().output.trace.empty(); }
   bool mayUseChains() const;
-  double stepsOfRun() const { return double(halt_.course.checkpoints()) + 4; }
+  double stepsOfRun() const { return double(std::max(halt_.course.checkpoints(), study_.rowsOfData())) + 4; }
+  double shareOfTime(const Candidate& candidate) const;
   int nextLook() const { return int(rounds_.size()) + 1; }
   Candidate* cheapest();
 
   void enumerate();
   void attempt(Candidate& candidate);
   void play(Candidate& candidate);
-  void prepareChains(Candidate& candidate);
+  void pilot(Candidate& candidate);
+  void fitToTime(Candidate& candidate);
   void plan(Candidate& candidate, const Conclusion& conclusion, const Appraisal& appraisal, double seconds,
             double headroom);
   void grow(Candidate& candidate, double factor, double seconds, double headroom);
@@ -116,6 +125,13 @@ Candidate* Search::cheapest() {
   return found;
 }
 
+double Search::shareOfTime(const Candidate& candidate) const {
+  if (candidate.rounds > 0 || candidate.next.method == Method::Enumerate) return 1;
+  if (!runsChains(candidate.next.method)) return kShareOfTime;  // a little is left for `salvage`
+  const auto isRival = [&](const Candidate& other) { return other.open && &other != &candidate; };
+  return std::ranges::any_of(candidates_, isRival) ? kShareOfFirstChains : 1;
+}
+
 void Search::enumerate() {
   Settings settings = firstEffort(Method::Enumerate, asked_, goal_, hints_);
   settings.mostRuns = kMostEnumeratedRuns;
@@ -150,10 +166,11 @@ void Search::play(Candidate& candidate) {
   if (std::ranges::count(halt_.tried, method) == 0) {
     halt_.tried.push_back(method);
     if (&candidate != &candidates_.front()) {
-      prepareChains(candidate);
+      if (method == Method::Pmmh || method == Method::Pgas) pilot(candidate);
       if (cheapest() != &candidate) return;
     }
   }
+  if (candidate.rounds == 0 && &candidate != &candidates_.front()) fitToTime(candidate);
   const Settings settings = candidate.next;
   const bool surveys = !runsChains(method) && method != Method::Enumerate && candidate.rounds == 0;
   const int64_t formerCheckpoints = halt_.course.checkpoints();
@@ -163,8 +180,7 @@ void Search::play(Candidate& candidate) {
   const double before = budget_.secondsLeft();
   std::optional<Outcome> outcome;
   try {
-    // If the first round ends without a draw, a little time is left for `salvage`.
-    outcome = study_.infer(settings, budget_, surveys ? kShareOfTime : 1, surveys ? &halt_.course : nullptr);
+    outcome = study_.infer(settings, budget_, shareOfTime(candidate), surveys ? &halt_.course : nullptr);
   } catch (const Error& error) {
     if (!isExtinction(error) || runsChains(method) || method == Method::Enumerate) throw;
     extinction_ = std::current_exception();
@@ -190,22 +206,26 @@ void Search::play(Candidate& candidate) {
   keep(std::move(conclusion), appraisal);
 }
 
-// Only a run shows whether `pgas` has to replay the model at every checkpoint.
-void Search::prepareChains(Candidate& candidate) {
-  if (candidate.next.method == Method::Pgas) {
-    Settings probe = candidate.next;
-    probe.chains = probe.samples = probe.thin = 1;
-    probe.warmup = 0;
-    const std::optional<Outcome> outcome = study_.infer(probe, budget_, 0.1);
-    candidate.open = outcome.has_value();
-    if (outcome && outcome->replaysAncestors) {
-      const double cost = unitCost(probe, *outcome, halt_.course.checkpoints());
-      const double forecast = candidate.forecast;
-      candidate.forecast *= cost / std::exchange(candidate.unitCost, cost);
-      const Settings plain = firstEffort(Method::Pg, asked_, goal_, hints_);
-      candidates_.push_back({plain, 2 * forecast, unitCost(plain, {}, 0)});
-    }
+// Only a run shows how many particles `pmmh` needs, and whether `pgas` has to replay the model at every
+// checkpoint.
+void Search::pilot(Candidate& candidate) {
+  Settings settings = candidate.next;
+  settings.chains = settings.samples = settings.thin = 1;
+  settings.warmup = settings.method == Method::Pmmh ? kWarmupOfPilot : 0;
+  const std::optional<Outcome> outcome = study_.infer(settings, budget_, kShareOfPilot);
+  candidate.open = outcome.has_value();
+  if (!outcome) return;
+  if (outcome->replaysAncestors) {
+    const Settings plain = firstEffort(Method::Pg, asked_, goal_, hints_);
+    candidates_.push_back({plain, 2 * candidate.forecast, unitCost(plain, {}, 0)});
   }
+  const double cost = unitCost(settings, *outcome, halt_.course.checkpoints());
+  candidate.forecast +=
+      kFirstRoundsOfChains * sizeOf(candidate.next) * (cost - std::exchange(candidate.unitCost, cost));
+}
+
+// The first round of a chain method, if it could not finish.
+void Search::fitToTime(Candidate& candidate) {
   const double fit = kShareOfTime / 2 * budget_.secondsLeft() /
                      (secondsOfUnit_ * candidate.unitCost * sizeOf(candidate.next));
   hints_.ess = 0;
@@ -230,15 +250,18 @@ void Search::plan(Candidate& candidate, const Conclusion& conclusion, const Appr
     for (Candidate& other : candidates_) other.open = &other == &candidate && factor > 0;
     if (factor == 0) return;
   }
-  candidate.forecast = cost * factor;
+  // An ESS of a few draws says only that the work needed is at least that much.
+  const bool stalls = !outcome.chains && candidate.rounds > 1 && appraisal.leastEss < kEssOfStall;
+  candidate.forecast = cost * factor * (stalls ? kHandicapOfStall : 1);
   if (!best_ || shortfall < ofBest_.shortfall() || best_->settings.method == settings.method)
     halt_.secondsNeeded = seconds * factor;
 
   // A round's work is lost unless it is the last, so one that cannot be is kept well short of that.
   grow(candidate, factor > kMostGrowth ? factor / 4 : factor, seconds, headroom);
+  // Sweeps that once met the goal and now do not have come upon a mode so remote that chains would miss it.
+  const bool onceMet = std::ranges::any_of(rounds_, [](const auto& round) { return round.shortfall <= 1; });
   // While only the evidence falls short, sweeps are worth their cost, since chains would give none.
-  if (candidates_.size() == 1 && mayUseChains() && shortfall > 1 &&
-      (appraisal.ofVariables > 1 || !candidate.open))
+  if (candidates_.size() == 1 && mayUseChains() && !onceMet && (appraisal.ofVariables > 1 || !candidate.open))
     addChains(chainMethodsFor(schema_, asked_, halt_.course, conclusion.summary.variables));
 }
 
@@ -269,22 +292,32 @@ void Search::surviveExtinction(Candidate& candidate, int64_t formerCheckpoints, 
 }
 
 void Search::addChains(const std::vector<Method>& methods) {
-  double handicap = kFirstRoundsOfChains;
+  const int64_t checkpoints = halt_.course.checkpoints();
+  // With no checkpoint, the likelihood of the parameters is usually exact.
+  const Outcome guess{.particles = checkpoints <= 1 ? 1 : 0};
+  double ofRank = 1;
   for (const Method method : methods) {
     const Settings settings = firstEffort(method, asked_, goal_, hints_);
-    const double cost = unitCost(settings, {}, 0);
-    const double forecast = handicap * cost * sizeOf(settings) + kWorkOfCompiling / stepsOfRun();
+    const double cost = unitCost(settings, guess, 0);
+    // An iteration of `lmh` changes one draw, and there are about as many of those as checkpoints.
+    const double handicap =
+        method == Method::Lmh ? std::max(1.0, double(checkpoints) / kDrawsInFirstRound) : ofRank;
+    const double forecast = kFirstRoundsOfChains * handicap * cost * sizeOf(settings) +
+                            std::min(kWorthOfSweeps / stepsOfRun(), kMostWorthOfSweeps);
     const bool first = candidates_.size() == 1;
     candidates_.push_back(
         {settings, first ? forecast : std::max(forecast, 2 * candidates_.back().forecast), cost});
-    handicap *= kHandicapOfRank;
+    ofRank *= kHandicapOfRank;
   }
 }
 
-// A larger round overrules a smaller one of its method, which may have been lucky.
+// A larger round overrules a smaller one of its method, which may have been lucky. One whose replicates
+// cannot be compared says less than any whose can.
 void Search::keep(Conclusion conclusion, const Appraisal& appraisal) {
+  if (best_ && appraisal.doubt == Doubt::FewReplicates) return;
   const bool overrules =
-      best_ && best_->settings.method == conclusion.settings.method && !conclusion.outcome.partial;
+      ofBest_.doubt == Doubt::FewReplicates ||
+      (best_ && best_->settings.method == conclusion.settings.method && !conclusion.outcome.partial);
   if (best_ && !overrules && appraisal.shortfall() > ofBest_.shortfall()) return;
   best_ = std::move(conclusion);
   ofBest_ = appraisal;
@@ -339,6 +372,7 @@ Conclusion Search::run(Method method) {
   if (budget_.interrupted()) halt_.cause = Halt::Cause::Interruption;
   passVerdict(study_, *best_, ofBest_, halt_);
   best_->command = commandRepeating(study_, best_->settings);
+  best_->outcome.seconds = study_.seconds();
   best_->rounds = std::move(rounds_);
   return std::move(*best_);
 }

@@ -27,6 +27,15 @@ Location Course::costliest(const Schema& schema) const {
                                                          : Location::unpack(worst->first);
 }
 
+int64_t Study::rowsOfData() const {
+  int64_t most = 0;
+  for (const Schema::Input& input : schema().inputs) {
+    if (schema().types[input.type].kind == Schema::Kind::Array && inputs_[input.firstGlobal].integer != 0)
+      most = std::max(most, lengthOf(asArray(inputs_[input.firstGlobal + 1].object)));
+  }
+  return most;
+}
+
 void Study::compile(const Settings& settings) {
   for (const Variant& variant : variantsFor(schema(), settings)) model_.program(variant);
 }
@@ -41,7 +50,9 @@ std::optional<Outcome> Study::attempt(const Settings& settings, Observers observ
     };
   }
   try {
-    return rt::infer(model_, inputs_, settings, observers);
+    Outcome outcome = rt::infer(model_, inputs_, settings, observers);
+    seconds_ += outcome.seconds;
+    return outcome;
   } catch (const Error& error) {
     if (std::string_view(error.what()) != Interrupted().what()) throw;
     return std::nullopt;

@@ -31,6 +31,7 @@ class Study {
   const Schema& schema() const { return model_.schema(); }
   const RunDescription& run() const { return reporter_.run(); }
   Progress& progress() { return progress_; }
+  int64_t rowsOfData() const;  // the length of the longest array that was given
 
   void compile(const Settings& settings);
   // Stops after `share` of what is left of the budget, and gives nothing if it has no draws by then. Only the
@@ -41,6 +42,7 @@ class Study {
   Conclusion conclude(const Settings& settings, Outcome outcome, int look);
   // From one small sweep, which leaves what the reporter has been told alone.
   Course survey(Settings settings, const Budget& budget);
+  double seconds() const { return seconds_; }  // of all the inference so far
   void printAgain() { prints_ = true; }
 
  private:
@@ -51,6 +53,7 @@ class Study {
   Reporter& reporter_;
   Progress& progress_;
   bool prints_ = true;
+  double seconds_ = 0;
 };
 
 }  // namespace shoal::rt
