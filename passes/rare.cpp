@@ -110,7 +110,8 @@ class Coverer {
   // `loops` are those around the region.
   void cover(Region& region, const std::vector<CountedLoop>& loops) {
     for (Op* op : std::exchange(region.ops, {})) {
-      // In a loop the proposal would slow every turn, so there it takes a probability that is known to be rare.
+      // In a loop the proposal would slow every turn, so there it takes a probability that is known to be
+      // rare.
       const Rarity rarity = rarityOfDraw(*op);
       if (rarity == Rarity::Rare || (rarity == Rarity::Unknown && loops.empty())) {
         propose(Builder(module_, region, op->where), op, loops);

@@ -96,7 +96,7 @@ struct Step {  // one checkpoint, or the end of the sweep
   bool resampled = false;
 };
 
-// Both may be empty. They are called one at a time, and for any one sweep in order.
+// Both may be empty. They are called in order for any one sweep; `track` from several threads at once.
 struct Observers {
   std::function<void(int64_t sweep, const Step& step)> step;
   // The first leaf says whether the draw is at this visit of the `track`, and the value's leaves follow.

@@ -9,13 +9,12 @@
 #include "rt/heap/errors.h"
 #include "rt/heap/heap.h"
 #include "rt/heap/memory.h"
+#include "rt/heap/trie.h"
 #include "support/format.h"
 
 namespace shoal::rt {
 namespace {
 
-constexpr uint32_t kBits = 4;
-constexpr uint32_t kFan = 1 << kBits;  // the children of a node, and the elements of a leaf or a tail
 constexpr uint32_t kShort = 4 * kFan;  // up to this length a shared array is simply copied
 constexpr int64_t kLongest = INT32_MAX;
 

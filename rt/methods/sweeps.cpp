@@ -13,31 +13,33 @@ namespace {
 constexpr int64_t kDefaultParticles = 10'000;
 constexpr int64_t kMostSweeps = 100'000'000;
 
-// Calls the observers one at a time, and keeps the time that they take.
+// Calls the observers, and keeps the time that they take.
 class Audience {
  public:
   void attend(SweepPlan& plan, int64_t sweep, const Observers& observers) {
     if (observers.step)
-      plan.step = [this, sweep, &observers](const Step& step) { call([&] { observers.step(sweep, step); }); };
+      plan.step = [this, sweep, &observers](const Step& step) {
+        const std::lock_guard lock(mutex_);
+        call([&] { observers.step(sweep, step); });
+      };
     if (observers.track)
       plan.track = [this, sweep, &observers](size_t track, const Draws& draws) {
         call([&] { observers.track(sweep, track, draws); });
       };
   }
 
-  Workers::Clock::duration spent() const { return spent_; }
+  Workers::Clock::duration spent() const { return Workers::Clock::duration(spent_); }
 
  private:
   template <class Call>
   void call(Call observe) {
-    const std::lock_guard lock(mutex_);
     const auto start = Workers::Clock::now();
     observe();
-    spent_ += Workers::Clock::now() - start;
+    spent_ += (Workers::Clock::now() - start).count();
   }
 
   std::mutex mutex_;
-  Workers::Clock::duration spent_{0};
+  std::atomic<Workers::Clock::rep> spent_;
 };
 
 // What a sweep leaves besides its draws.
@@ -117,7 +119,8 @@ Outcome runSweeps(Job& job) {
   const int64_t finished = std::ranges::count(fates, true, &Fate::finished);
   outcome.harshest = std::ranges::min(fates, {}, &Fate::harshest).harshest;
   outcome.partial = finished < settings.repeat;
-  outcome.seconds = std::chrono::duration<double>(Workers::Clock::now() - start - audience.spent()).count();
+  const auto observing = audience.spent() / (sideBySide ? workers.threads() : 1);
+  outcome.seconds = std::chrono::duration<double>(Workers::Clock::now() - start - observing).count();
 
   std::erase_if(outcome.sweeps, [](const Draws& draws) { return draws.weights.empty(); });
   if (outcome.sweeps.empty() && outcome.partial) throw Interrupted();

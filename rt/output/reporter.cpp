@@ -4,6 +4,7 @@
 #include <cerrno>
 #include <cstring>
 #include <list>
+#include <mutex>
 #include <optional>
 
 #include "rt/bytes.h"
@@ -58,6 +59,7 @@ struct Reporter::State {
   Layouts layouts{schema};
   std::optional<Tracks> tracks;
   StepTrace trace;
+  std::mutex mutex;  // for those two, while sweeps add to them
 
   // Returns the files that so many chains would write.
   std::vector<std::string> checkPaths(int64_t chains) const {
@@ -117,11 +119,13 @@ Observers Reporter::observers() {
   Observers observers;
   if (tracing || !state.run.output.report.empty()) {
     observers.step = [&state, tracing](int64_t sweep, const Step& step) {
+      const std::lock_guard lock(state.mutex);
       if (tracing || sweep < kPlottedSweeps) state.trace.addStep(sweep, step);
     };
   }
   if (!state.schema.tracks.empty()) {
     const auto add = [&state, tracing](int64_t sweep, size_t track, Tracks::SweepVisit visit) {
+      const std::lock_guard lock(state.mutex);
       if (tracing) state.trace.addVisit(sweep, track, state.schema.tracks[track].where, visit.variables);
       state.tracks->add(sweep, track, std::move(visit));
     };

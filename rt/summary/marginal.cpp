@@ -1,6 +1,7 @@
 #include "rt/summary/marginal.h"
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 
 #include "rt/summary/ancestry.h"
@@ -14,6 +15,7 @@ constexpr double kInfinity = std::numeric_limits<double>::infinity();
 constexpr uint64_t kDenseValues = 1024;  // a tally over no more than this, or the draws, is an array
 constexpr double kFewFamilies = 20;
 constexpr double kCollapsedShare = 0.1;
+constexpr size_t kFewBinned = 400;
 constexpr size_t kTracedVariables = 2000;
 constexpr size_t kTracePoints = 250;
 
@@ -43,25 +45,37 @@ Extent extentOf(std::span<const DrawRun> runs) {
   return extent;
 }
 
-void describeShape(Variable& variable, std::span<const DrawRun> runs, const Extent& extent,
-                   bool withPercentiles) {
+// For one of several sweeps, whose pool gets the histogram.
+void describePercentiles(Variable& variable, std::span<const DrawRun> runs, const Extent& extent) {
+  static constexpr auto kProbabilities = [] {
+    std::array<double, 99> all{};
+    for (size_t i = 0; i < all.size(); ++i) all[i] = double(i + 1) / 100;
+    return all;
+  }();
+  std::vector<double>& found = variable.percentiles;
+  if (extent.constant) {
+    found.assign(kProbabilities.size(), extent.mean);
+  } else if (variable.kind == Variable::Kind::Real && std::isfinite(extent.mean) &&
+             runs.size() >= kFewBinned) {
+    found = binnedQuantiles(runs, extent.low, extent.high, kProbabilities);
+  }
+  if (found.empty()) found = quantiles(runs, extent.low, extent.high, kProbabilities);
+  variable.q05 = found[4];
+  variable.q50 = found[49];
+  variable.q95 = found[94];
+}
+
+void describeShape(Variable& variable, std::span<const DrawRun> runs, const Extent& extent) {
   if (extent.constant) {
     variable.q05 = variable.q50 = variable.q95 = extent.mean;
-    if (withPercentiles) variable.percentiles.assign(99, extent.mean);
     return;
   }
   // The outermost two bound the histogram.
-  std::vector<double> probabilities{0.002, 0.05, 0.5, 0.95, 0.998};
-  if (withPercentiles) {
-    probabilities.resize(1);
-    for (int percent = 1; percent < 100; ++percent) probabilities.push_back(percent / 100.0);
-    probabilities.push_back(0.998);
-  }
-  const std::vector<double> found = quantiles(runs, extent.low, extent.high, probabilities);
-  variable.q05 = found[withPercentiles ? 5 : 1];
-  variable.q50 = found[withPercentiles ? 50 : 2];
-  variable.q95 = found[withPercentiles ? 95 : 3];
-  if (withPercentiles) variable.percentiles.assign(found.begin() + 1, found.end() - 1);
+  const std::vector<double> found =
+      quantiles(runs, extent.low, extent.high, std::array{0.002, 0.05, 0.5, 0.95, 0.998});
+  variable.q05 = found[1];
+  variable.q50 = found[2];
+  variable.q95 = found[3];
 
   // Heavy tails would leave one bin with everything, so it stops at the width of the body beyond it.
   const double body = variable.q95 - variable.q05;
@@ -131,8 +145,8 @@ std::vector<ProbableValue> mostProbable(std::span<const DrawRun> runs) {
   return values;
 }
 
-void describeShape(Variable& variable, std::span<const DrawRun> runs, bool withPercentiles) {
-  describeShape(variable, runs, extentOf(runs), withPercentiles);
+void describeShape(Variable& variable, std::span<const DrawRun> runs) {
+  describeShape(variable, runs, extentOf(runs));
 }
 
 void describeError(Variable& variable) {
@@ -167,7 +181,7 @@ void Describer::describe(Variable& variable, std::span<const DrawRun> runs, bool
       variable.restsOnFew = carriers.areFew();
       variable.sd = std::sqrt(spread) / scale;
     }
-    describeShape(variable, runs, extent, withPercentiles_);
+    withPercentiles_ ? describePercentiles(variable, runs, extent) : describeShape(variable, runs, extent);
   }
 
   variable.draws = sample_.size();

@@ -17,7 +17,7 @@ std::vector<ProbableValue> mostProbable(std::span<const DrawRun> runs);
 void keepMostProbable(std::vector<ProbableValue>& values);
 
 // Sets the quantiles and the histogram. The runs' values are reals, and their masses sum to 1.
-void describeShape(Variable& variable, std::span<const DrawRun> runs, bool withPercentiles);
+void describeShape(Variable& variable, std::span<const DrawRun> runs);
 
 // Sets `mcse` and `collapsed` from the other figures, for particles.
 void describeError(Variable& variable);

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <cmath>
-#include <unordered_map>
 
 #include "rt/summary/ancestry.h"
 #include "rt/summary/marginal.h"
@@ -15,10 +14,10 @@ constexpr double kHeaviestCluster = 0.001;  // so thinning leaves at most 2,000
 
 // Quantiles at evenly spaced probabilities, as points that share `mass`. The outermost carry the tails.
 void addPoints(std::vector<DrawRun>& points, std::span<const double> quantiles, double mass) {
+  mass /= double(quantiles.size() + 1);
   for (size_t i = 0; i < quantiles.size(); ++i) {
     if (i == 0 || quantiles[i] != quantiles[i - 1]) points.push_back({{.real = quantiles[i]}});
-    points.back().mass +=
-        mass * (i == 0 || i + 1 == quantiles.size() ? 1.5 : 1) / double(quantiles.size() + 1);
+    points.back().mass += mass * (i == 0 || i + 1 == quantiles.size() ? 1.5 : 1);
   }
 }
 
@@ -86,11 +85,9 @@ void Pool::add(double logEvidence, std::vector<Variable> variables) {
     first_ = std::move(variables);
     return;
   }
-  std::unordered_map<std::string, size_t> places;
-  for (size_t e = 0; e < entries_.size(); ++e) places.emplace(entries_[e].pooled.name, e);
   const auto absorbAll = [&](const std::vector<Variable>& sweep, double logShare) {
     for (const Variable& variable : sweep) {
-      const auto [place, isNew] = places.try_emplace(variable.name, entries_.size());
+      const auto [place, isNew] = places_.try_emplace(variable.name, entries_.size());
       if (isNew) entries_.push_back({{variable.name, variable.where, variable.kind, variable.present}});
       const double present = variable.present.value_or(1);
       if (present > 0) absorb(entries_[place->second], variable, logShare + std::log(present));
@@ -154,7 +151,7 @@ void Pool::combine(Entry& entry) {
     point.mass /= mass;
     if (pooled.kind != Variable::Kind::Real) point.value.real = std::round(point.value.real);
   }
-  if (mass > 0) describeShape(pooled, entry.points, false);
+  if (mass > 0) describeShape(pooled, entry.points);
 }
 
 std::vector<Variable> Pool::finish() {

@@ -2,6 +2,7 @@
 // deviations are those of the pooled draws. Quantiles come from each sweep's percentiles.
 #pragma once
 
+#include <unordered_map>
 #include <vector>
 
 #include "rt/summary/sample.h"
@@ -38,6 +39,7 @@ class Pool {
   std::vector<double> logEvidences_;
   std::vector<Variable> first_;  // as they were given, while there is only one sweep
   std::vector<Entry> entries_;
+  std::unordered_map<std::string, size_t> places_;  // of those, by name
 };
 
 }  // namespace shoal::rt

@@ -120,6 +120,26 @@ std::vector<double> quantiles(std::span<const DrawRun> runs, double low, double 
   return results;
 }
 
+std::vector<double> binnedQuantiles(std::span<const DrawRun> runs, double low, double high,
+                                    std::span<const double> probabilities) {
+  constexpr double kMostDrawsOfBin = 2;  // times the root of their number, which is the error of a quantile
+  const double root = std::sqrt(double(runs.size()));
+  std::vector<double> masses(size_t(4 * root));
+  const Buckets buckets(low, high, masses.size());
+  for (const DrawRun& run : runs) masses[buckets.of(run.value.real)] += run.mass;
+  const double width = (high - low) / double(masses.size());
+  if (!std::isnormal(width) || std::ranges::max(masses) * root > kMostDrawsOfBin) return {};
+
+  std::vector<double> results(probabilities.size());
+  size_t bin = 0;
+  double below = 0;
+  for (size_t i = 0; i < results.size(); ++i) {
+    while (bin + 1 < masses.size() && below + masses[bin] < probabilities[i]) below += masses[bin++];
+    results[i] = std::min(high, low + width * (double(bin) + (probabilities[i] - below) / masses[bin]));
+  }
+  return results;
+}
+
 Histogram histogramOf(std::span<const DrawRun> runs, double low, double high, bool whole) {
   if (!(low < high) || !std::isfinite(high - low)) return {};
   double bins = kBins;

@@ -58,6 +58,7 @@ class Sample {
     return earlier.end == later.begin ? distances_[later.begin]
                                       : greatestDistance(earlier.end, later.begin + 1);
   }
+  bool followsRelative(uint32_t draw) const { return distances_[draw] < kUnrelated; }
 
  private:
   static constexpr uint32_t kBlock = 256;

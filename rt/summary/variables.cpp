@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "rt/heap/trie.h"
 #include "rt/summary/map_entries.h"
 #include "rt/summary/value_text.h"
 #include "support/format.h"
@@ -132,6 +133,8 @@ void VariableFinder::visitArray(const Holders& holders, Schema::TypeId id, uint3
     Holder holder;  // its leaves are the elements, if `array` is null
     const Array* array;
     size_t length;
+    size_t start = 0;       // of the array
+    size_t stretchEnd = 0;  // the elements before it follow `holder.words` in memory
   };
   std::vector<Source> sources;
   for (Holder holder : holders) {
@@ -144,8 +147,10 @@ void VariableFinder::visitArray(const Holders& holders, Schema::TypeId id, uint3
     const bool uniform = isUniform(holder, place);
     forEachRun(holder, place, [&](const DrawRun& run) {
       const Array* array = asArray(run.value.object);
-      sources.push_back(
-          {{nullptr, nullptr, run.begin, run.end, holder.sweep, uniform}, array, size_t(lengthOf(array))});
+      sources.push_back({{nullptr, nullptr, run.begin, run.end, holder.sweep, uniform},
+                         array,
+                         size_t(lengthOf(array)),
+                         array->start});
     });
   }
 
@@ -155,12 +160,25 @@ void VariableFinder::visitArray(const Holders& holders, Schema::TypeId id, uint3
     std::erase_if(sources, [&](const Source& source) { return source.length <= index; });
     if (sources.empty()) return;
     elements.clear();
-    for (const Source& source : sources) {
-      Holder& element = elements.emplace_back(source.holder);
-      if (source.array != nullptr) {
-        element.words = elementOf(source.array, index);
+    for (Source& source : sources) {
+      Holder& own = source.holder;
+      if (source.array == nullptr) {
+        elements.emplace_back(own).leaves += index * layout.size();
+        continue;
+      }
+      if (index < source.stretchEnd) {
+        own.words += layout.size();
       } else {
-        element.leaves += index * layout.size();
+        own.words = elementOf(source.array, int64_t(index));
+        source.stretchEnd = index < source.start ? index + kFan : source.length;
+      }
+      // Relatives share the early parts of a long array, which then count as one run.
+      Holder* last = elements.empty() ? nullptr : &elements.back();
+      if (last && index < source.start && last->words == own.words && last->end == own.begin &&
+          sample_.followsRelative(own.begin)) {
+        last->end = own.end;
+      } else {
+        elements.push_back(own);
       }
     }
     visit(elements, layouts_.type(id).element, layout.data(),
