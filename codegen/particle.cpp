@@ -96,7 +96,7 @@ void Emitter::weigh(const ir::Op& op, Reg amount) {
   Reg sum = out_.CreateFAdd(old, amount);
   Reg infinity = Writer::realLike(sum, HUGE_VAL);
   out_.CreateStore(gang_.blend(sum, old), state_.weight);
-  if (isHost()) {
+  if (!vector_) {  // the host, or the one particle of a chain
     Reg harshest = laneField(offsetof(rt::Lane, harshest), out_.real);
     out_.store(out_.CreateSelect(out_.CreateFCmpOLT(amount, harshest), amount, harshest),
                out_.at(lane_, offsetof(rt::Lane, harshest)), Memory::Lane);

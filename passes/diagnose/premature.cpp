@@ -37,6 +37,16 @@ const Frame* inferBetween(const Graph& graph, NodeId inner, NodeId outer) {
   return nullptr;
 }
 
+// Two `infer`s of one particle that each only summarise a computation. Those that observe are posteriors of
+// different things, and two runs of one `infer` are as two draws from its result.
+bool areInSiblings(const Graph& graph, NodeId first, NodeId second) {
+  const Frame& left = graph.frames[queryOf(graph, first)];
+  const Frame& right = graph.frames[queryOf(graph, second)];
+  return queryOf(graph, first) != 0 && queryOf(graph, second) != 0 && !left.observes && !right.observes &&
+         graph.frames[left.parent].query == graph.frames[right.parent].query &&
+         left.where.packed() != right.where.packed();
+}
+
 NodeIds shortestPath(const Graph& graph, NodeId from, NodeId to) {
   std::unordered_map<NodeId, NodeId> next{{to, to}};
   for (std::deque<NodeId> pending{to}; !next.contains(from); pending.pop_front())
@@ -93,6 +103,11 @@ void findPrematureInference(const Graph& graph, const Schema& schema, Checks& ch
       // query is an agent's reasoning. In both the inner draw is a hypothesis, and meant to be separate.
       if (query && !above[query->captures][outer] && !(query->observes && query->nests))
         meetings.seek(inner, outer);
+      const auto isTold = [&](size_t draw, size_t of) {
+        return above[graph.frames[queryOf(graph, draws[draw])].captures][of];
+      };
+      if (areInSiblings(graph, draws[inner], draws[outer]) && !isTold(inner, outer) && !isTold(outer, inner))
+        meetings.seek(inner, outer);
     }
   }
 
@@ -111,7 +126,7 @@ void findPrematureInference(const Graph& graph, const Schema& schema, Checks& ch
             node.kind == Node::Conjunction || node.op->code == ir::Code::Eq || node.op->code == ir::Code::Ne;
         if (compares && !reported[at]) return;
         if (!told.insert(hashed(graph[draws[first]].where.packed(), node.where.packed())).second) return;
-        if (!inferBetween(graph, draws[first], draws[second])) std::swap(first, second);
+        if (inferBetween(graph, draws[second], draws[first])) std::swap(first, second);
         checks.warnings.push_back(
             {node.where,
              format(

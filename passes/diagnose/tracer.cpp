@@ -31,6 +31,12 @@ bool isDataSum(const Value* value) {
 
 bool isObject(Type type) { return type->isReference(); }
 
+bool callsItself(const Function& function) {
+  bool found = false;
+  walk(function.body, [&](const Op* op) { found |= op->code == Code::Call && op->callee == &function; });
+  return found;
+}
+
 bool givesDistribution(const Function& function) {
   return std::ranges::any_of(function.results, [](Type type) { return type->name.starts_with("Dist<"); });
 }
@@ -238,6 +244,9 @@ NodeIds Tracer::enter(const Function& callee, Span arguments, const Frame& frame
   // The library's `map` is no recursion when the closure that it calls uses `map` too.
   const auto [open, isNew] = open_.try_emplace({&callee, callee.where ? nullptr : op_}, &activation);
   if (!isNew) {
+    const Activation& first = *open->second;
+    for (size_t i = 0; first.query == frame.query && i < first.parameters.size(); ++i)
+      copy(arguments[i], first.parameters[i]);
     const NodeId given = compute(Node::Unknown, arguments, Via::Hidden);
     const NodeIds results = add(Node::Join, callee.results);
     for (const NodeId result : results) spread(given, result, Via::Hidden);
@@ -248,6 +257,12 @@ NodeIds Tracer::enter(const Function& callee, Span arguments, const Frame& frame
   graph_.frames.push_back(frame);
   const FrameId outerFrame = std::exchange(frame_, FrameId(graph_.frames.size() - 1));
   Activation* outer = std::exchange(active_, &activation);
+  activation.query = frame.query;
+  if (callee.where && callsItself(callee)) {
+    activation.parameters = add(Node::Join, typesOf(callee.parameters()));
+    for (size_t i = 0; i < arguments.size(); ++i) copy(arguments[i], activation.parameters[i]);
+    arguments = activation.parameters;
+  }
   for (size_t i = 0; i < arguments.size(); ++i) activation.values[callee.parameters()[i]] = arguments[i];
   visit(callee.body);
   active_ = outer;

@@ -27,6 +27,8 @@ class Tracer {
   struct Activation {
     std::unordered_map<const ir::Value*, NodeId> values;
     std::vector<Construct> path;
+    NodeIds parameters;  // if it calls itself directly, and so they may be any call's arguments
+    FrameId query = 0;
     NodeIds results;
     std::vector<NodeIds> recursions;  // the results of its calls of itself
   };

@@ -61,7 +61,7 @@ NodeIds Tracer::sampleFrom(NodeId object, const Types& types, int depth) {
   if (family.empty()) {
     const auto& methods = make.result()->type->cases[make.integer].methods;
     Frame frame = newFrame();
-    frame.sampler = hashed(frame.sampler, reinterpret_cast<uintptr_t>(op_));
+    frame.sampler = hashed(frame.sampler, reinterpret_cast<uintptr_t>(&make));
     return enter(*methods.at("sample"), parameters, frame);
   }
 
@@ -76,11 +76,12 @@ NodeIds Tracer::sampleFrom(NodeId object, const Types& types, int depth) {
   return {array};
 }
 
-// The calls of a function with a memory may all be one draw, so they have an ancestor in common.
+// A source of randomness is the code that built a distribution, with its arguments, wherever it is drawn
+// from. The calls of a function with a memory may all be one draw, so they have an ancestor in common.
 NodeId Tracer::draw(NodeId object) {
   const Frame& frame = graph_.frames[frame_];
   const uint64_t signature =
-      hashed(hashed(frame.sampler, reinterpret_cast<uintptr_t>(op_)), graph_[object].signature);
+      hashed(hashed(frame.sampler, reinterpret_cast<uintptr_t>(graph_[object].op)), graph_[object].signature);
   const NodeId drawn = add(Node::Draw);
   graph_[drawn].signature = signature;
   graph_[drawn].distribution = object;

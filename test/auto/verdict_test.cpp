@@ -1,6 +1,7 @@
 // What `auto` says of an answer that it cannot vouch for, and of one that needs care.
 #include <cmath>
 
+#include "support/format.h"
 #include "test/auto/fixture.h"
 
 namespace shoal::test {
@@ -44,6 +45,34 @@ TEST_F(Auto, LooksLongerForARareEvent) {
   expectMean(summary, "rare", 5e-5);
   EXPECT_LT(numberIn(summary, "mcse", "rare"), 5e-5 / 2);
   EXPECT_GT(numberIn(summary, "mcse", "never"), 0);
+}
+
+TEST_F(Auto, WeighsADiscreteOutcomeTooRareToBeDrawn) {
+  const char* disease = R"(model {
+    let ill ~ Bernoulli(2e-7 * sample(Uniform(0, 1)));
+    for _ in 0..4 { observe true ~ Bernoulli(ill ? 1 : 0.01); }
+    return { ill };
+  })";
+  expectMean(answer(disease, "smc"), "ill", 1 / 1.1);
+  for (const auto& [draw, chance] :
+       {std::pair{"!all([sample(Bernoulli(1 - 1e-8)) for _ in 0..20])", 2e-7},
+        std::pair{"sample(Categorical([1, 0, 1e-8])) > 0", 1e-8},
+        std::pair{"sample(Poisson(1e-8)) > 0", 1e-8}, std::pair{"sample(Binomial(1000, 1e-11)) > 0", 1e-8}}) {
+    const std::string summary =
+        answer(format("model {{ factor {} ? 0 : -30; }}", draw), "smc", "--method smc --target-ess 400");
+    EXPECT_NEAR(numberIn(summary, "log_evidence"), std::log(chance), 4 * 0.1) << draw;
+  }
+}
+
+// Sweeps find the slab only now and then, and no chain does.
+TEST_F(Auto, KeepsChainsFromHidingAModeThatSweepsFound) {
+  const Finished finished = run(R"(model {
+    let effect ~ Bernoulli(0.5);
+    let m = effect ? sample(Normal(0, 1e5)) : 0.0;
+    factor -4 * (m - 1.8)^2;
+    return { effect };
+  })");
+  EXPECT_EQ(finished.status, 4) << finished.out;
 }
 
 TEST_F(Auto, AsksNothingOfARaggedArraysLastElements) {

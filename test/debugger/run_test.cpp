@@ -120,9 +120,10 @@ TEST_F(Debugger, ACommentSilencesTheWarningsOfARun) {
   model.insert(model.find("\n  }"), "  // shoal: ignore");
   EXPECT_SILENT(run(model), "almost no");
 
-  const std::string tracks = "data y: [real];\nmodel { track a = y[0]; }";
-  EXPECT_SAYS(run(tracks, "--method enumerate"), "does not summarise tracks");
-  EXPECT_SILENT(run(tracks + " // shoal: ignore", "--method enumerate"), "warning");
+  const std::string narrow =
+      "data y: [real];\nmodel { let m ~ Laplace(0, 30); observe y[0] ~ Normal(m, 0.2); return m; }";
+  EXPECT_SAYS(run(narrow, "--particles 300"), "has collapsed");
+  EXPECT_SILENT(run(narrow + " // shoal: ignore", "--particles 300"), "warning");
 }
 
 TEST_F(Debugger, ABuiltExecutableChecksTheDataThatItIsGiven) {
