@@ -3,9 +3,11 @@
 #include <immintrin.h>
 
 #include <algorithm>
+#include <ranges>
 #include <span>
 #include <utility>
 
+#include "rt/heap/memory.h"
 #include "rt/population/vectors.h"
 
 namespace shoal::rt {
@@ -52,12 +54,25 @@ struct FillRuns {
   }
 };
 
+constexpr uint32_t kCachedAncestors = 1 << 18;
+
 // The ancestors whose runs start in a block.
 struct Starters {
   Starters(Runs runs, Block block) : first(firstFrom(runs, block.begin)), end(firstFrom(runs, block.end)) {}
 
+  // Each step of a plain search in a large population would wait for memory. So this finds a block of
+  // ancestors, by the few words that neighbours look at too, and fetches all of it at once.
   static uint32_t firstFrom(Runs runs, uint32_t slot) {
-    return std::lower_bound(runs.starts, runs.starts + runs.ancestors, slot) - runs.starts;
+    const uint32_t *from = runs.starts, *to = from + runs.ancestors;
+    if (runs.ancestors > kCachedAncestors) {
+      const auto blocks = std::views::iota(1U, (runs.ancestors + kLargestBlock - 1) / kLargestBlock);
+      const auto found = std::ranges::partition_point(
+          blocks, [&](uint32_t block) { return from[block * kLargestBlock] < slot; });
+      from += (found - blocks.begin()) * kLargestBlock;
+      to = from + std::min<ptrdiff_t>(to - from, kLargestBlock);
+      for (ptrdiff_t i = 0; i < to - from; i += kCacheLine / sizeof *from) __builtin_prefetch(from + i);
+    }
+    return std::lower_bound(from, to, slot) - runs.starts;
   }
 
   uint32_t first, end;

@@ -1,5 +1,6 @@
 #include "rt/population/workers.h"
 
+#include <sched.h>
 #include <x86intrin.h>
 
 #include <algorithm>
@@ -15,14 +16,19 @@ namespace {
 using namespace std::chrono_literals;
 
 // Sharing a shorter job loses more to moving its columns between cores than it gains.
-constexpr auto kWorthSharing = 20us;
+constexpr auto kWorthSharing = 15us;
 // Threads start once the jobs that were worth sharing have taken this long in all.
 constexpr auto kWorthStarting = 400us;
 constexpr auto kSpin = 100us;
-// When threads lose time, as they do if one is preempted while it holds a task, the caller works alone for
-// this many times as long.
-constexpr int kBackOff = 8;
-constexpr auto kLongestBackOff = 50ms;
+constexpr auto kPosting = 1us;  // what a job costs the caller even if it is left to do it all
+// A job this long gains from threads even on a busy machine.
+constexpr auto kAlwaysShared = 20ms;
+// Threads may lose what they have lately saved, within these bounds.
+constexpr auto kFirstCredit = 400us;
+constexpr auto kMostCredit = 10ms;
+// The caller then works alone for this many times the loss, and at least twice as long as the last time.
+constexpr int kBackOff = 16;
+constexpr auto kLongestBackOff = 200ms;
 
 constexpr size_t kNone = SIZE_MAX;
 
@@ -32,6 +38,15 @@ thread_local int threadIndex = 0;
 // step.
 Workers::Clock::time_point roughTime() {
   return Workers::Clock::time_point(std::chrono::nanoseconds(__rdtsc() / 3));
+}
+
+// The kernel often wakes a thread on its waker's processor, where it would only take the caller's time.
+void leave(int cpu) {
+  cpu_set_t allowed;
+  if (cpu < 0 || sched_getcpu() != cpu || sched_getaffinity(0, sizeof allowed, &allowed) != 0) return;
+  cpu_set_t others = allowed;
+  CPU_CLR(cpu, &others);
+  if (sched_setaffinity(0, sizeof others, &others) == 0) sched_setaffinity(0, sizeof allowed, &allowed);
 }
 
 // The owner takes from the front and thieves from the back.
@@ -82,13 +97,14 @@ void Workers::run(size_t count, Pace& pace) {
 void Workers::runAtPace(size_t count, Pace& pace) {
   const auto start = roughTime();
   const bool mayShare = start >= aloneUntil_;
-  if (mayShare && started_ && pace.perTask * int64_t(count) >= kWorthSharing)
+  // A lower bar, so that jobs near it do not keep waking threads and then leaving them idle.
+  if (mayShare && started_ && pace.perTask * int64_t(count) >= kWorthSharing / 2)
     return runTogether(0, count, pace);
-  if (pace.perTask * int64_t(count) >= kLongestBackOff) return runTogether(0, count, pace);
+  if (pace.perTask * int64_t(count) >= kAlwaysShared) return runTogether(0, count, pace);
   job_.call(job_.state, 0);
   pace.perTask = roughTime() - start;
   const auto rest = pace.perTask * int64_t(count - 1);
-  if (rest >= (mayShare ? kWorthSharing : kLongestBackOff) && (shareable_ += rest) >= kWorthStarting &&
+  if (rest >= (mayShare ? kWorthSharing : kAlwaysShared) && (shareable_ += rest) >= kWorthStarting &&
       count > 2)
     return runTogether(1, count, pace);
   if (shareable_ >= kWorthStarting && !started_) startThreads();
@@ -103,15 +119,27 @@ void Workers::runTogether(size_t first, size_t count, Pace& pace) {
   const auto boundary = [&](size_t share) { return std::max(first, count * share / shares_.size()); };
   for (size_t share = 0; share < shares_.size(); ++share)
     shares_[share].range = boundary(share) | boundary(share + 1) << 32;
+  callersCpu_.store(sched_getcpu(), std::memory_order_relaxed);
   ++jobs_;
   posted_.notify();
   const auto posted = roughTime();
   if (const size_t done = work(0)) pace.perTask = (roughTime() - posted) / done;
   finished_.await([&] { return unfinished_ == 0; });
   if (failure_) std::rethrow_exception(std::exchange(failure_, nullptr));
-  const auto end = roughTime();
-  const auto lost = end - start - pace.perTask * int64_t(count - first);
-  if (lost > kSpin) aloneUntil_ = end + std::min<Clock::duration>(lost * kBackOff, kLongestBackOff);
+  settle(pace.perTask * int64_t(count - first) - (roughTime() - start) - kPosting);
+}
+
+// Threads lose time if one is preempted while it holds a task, or if no other processor is free.
+void Workers::settle(Clock::duration saved) {
+  credit_ += saved;
+  if (credit_ >= kMostCredit) {
+    credit_ = kMostCredit;
+    backOff_ = {};
+  } else if (credit_ < -kFirstCredit) {
+    backOff_ = std::min<Clock::duration>(std::max(2 * backOff_, -credit_ * kBackOff), kLongestBackOff);
+    aloneUntil_ = roughTime() + backOff_;
+    credit_ = {};
+  }
 }
 
 // A helper that cannot get its thread or its stack is no fault: the others steal its share.
@@ -136,6 +164,7 @@ void Workers::serve(int thread) {
   for (uint64_t seen = 0; !stopping_; work(thread)) {
     posted_.await([&] { return jobs_ != seen || stopping_; });
     seen = jobs_;
+    leave(callersCpu_.load(std::memory_order_relaxed));
   }
 }
 

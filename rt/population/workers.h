@@ -69,6 +69,7 @@ class Workers {
   void run(size_t count, Pace& pace);
   void runAtPace(size_t count, Pace& pace);
   void runTogether(size_t first, size_t count, Pace& pace);
+  void settle(Clock::duration saved);
   void startThreads();
   void serve(int thread);
   size_t work(int thread);
@@ -78,10 +79,11 @@ class Workers {
   std::vector<std::thread> helpers_;
   bool started_ = false;
   bool working_ = false;
-  Clock::duration shareable_{0};
+  Clock::duration shareable_{0}, credit_{0}, backOff_{0};
   Clock::time_point aloneUntil_;
   Job job_{};
   alignas(kCacheLine) std::atomic<uint64_t> jobs_;
+  std::atomic<int> callersCpu_{-1};
   std::atomic<bool> stopping_;
   std::atomic<size_t> failedTask_;
   alignas(kCacheLine) std::atomic<size_t> unfinished_;

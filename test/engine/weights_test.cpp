@@ -95,5 +95,22 @@ TEST(Weights, ResamplingIsSystematicAndKeepsTheGenealogy) {
   }));
 }
 
+// So many that the search for a block's ancestors goes by blocks.
+TEST(Ancestors, AreFoundAmongMany) {
+  constexpr uint32_t kCount = 300'007;
+  std::mt19937_64 random(1);
+  std::vector<uint32_t> parents(kCount), starts(kCount + 1);
+  std::vector<Word> slots(kCount), found(padded(kCount));
+  for (uint32_t& parent : parents) parent = random() % 2 ? random() % kCount : random() % 7 * 49'152;
+  std::ranges::sort(parents);
+  for (const uint32_t parent : parents) ++starts[parent + 1];
+  std::partial_sum(starts.begin(), starts.end(), starts.begin());
+  for (uint32_t i = 0; i < kCount; ++i) slots[i].integer = i;
+  const Blocks blocks(kCount);
+  for (size_t block = 0; block < blocks.count(); ++block)
+    Ancestors(blocks[block]).gather({starts.data(), kCount}, slots.data(), found.data());
+  EXPECT_TRUE(std::ranges::equal(std::span(found).first(kCount), parents, {}, &Word::integer));
+}
+
 }  // namespace
 }  // namespace shoal::rt::test
