@@ -27,6 +27,25 @@ void findQuiet(const Survey& survey, const Region& region, std::set<const Functi
   }
 }
 
+// Whether no plain argument steers a recursion, so that it goes through all of a value, as an interpreter
+// does.
+bool visitsAll(const Plan& plan, const Function& function) {
+  std::unordered_set<const Value*> given;
+  for (const Value* parameter : function.parameters())
+    if (plan.of(parameter).kind == Hold::Plain) given.insert(parameter);
+  const auto recurs = [](const Op* op) { return op->callee && op->callee->recursive; };
+  bool steered = false;
+  walk(function.body, [&](Op* op) {
+    if (recurs(op) ||
+        std::ranges::none_of(op->operands, [&](const Value* value) { return given.contains(value); }))
+      return;
+    given.insert(op->results.begin(), op->results.end());
+    steered |= op->code == Code::If && (contains(op, recurs) || !escapesOf(op).empty() ||
+                                        std::ranges::any_of(typesOf(op->results), &TypeInfo::isReference));
+  });
+  return !steered;
+}
+
 // Follows the cells of one source through the program, in the order in which it runs.
 class Trial {
  public:
@@ -59,6 +78,23 @@ class Trial {
     for (const Value* value : values) origins_[value] = {open_.size(), turnsWith};
   }
 
+  // The inputs that decide which cells an operation comes to.
+  Values selectorsOf(Op* op) const {
+    Values inputs = op->operands;
+    if (op->code == Code::Call && isCycle(survey_, *op) && visitsAll(plan_, *op->callee))
+      std::erase_if(inputs, [&](const Value* input) { return plan_.of(input).kind == Hold::Plain; });
+    return inputs;
+  }
+
+  // Whether each turn of a loop draws a new array from the last, so that no cell would wait for long.
+  bool renews(const Op& loop) const {
+    const Op* next = loop.code == Code::Loop ? nextOf(loop) : nullptr;
+    return next && std::ranges::any_of(next->operands, [&](const Value* value) {
+             return plan_.of(value).kind == Hold::Parts && cycles_.relays.contains(value->def) &&
+                    survey_.draws(value->def);
+           });
+  }
+
   void noteRead(Value* value) {
     const Origin origin = origins_[value];
     const bool isWhole = plan_.of(value).kind == Hold::Parts;
@@ -87,7 +123,10 @@ class Trial {
     if (op == source_) around_.insert(open_.begin(), open_.end());
     if (cycles_.relays.contains(op)) passed_.insert(op);
     if (cycles) open_.push_back(op);
-    if (cycles && survey_.hazards.of(op) & kJudges) turnsWith = open_.size();
+    if (cycles && survey_.hazards.of(op) & kJudges) {
+      turnsWith = open_.size();
+      spoilt_ |= renews(*op);
+    }
     for (const Region& region : isCall ? std::span(&op->callee->body, 1) : std::span(op->regions)) {
       define(region.arguments, turnsWith);
       visit(region);
@@ -102,8 +141,9 @@ class Trial {
         if (plan_.of(op->operands[i]).kind > plan_.taken(*op, i).kind) noteRead(op->operands[i]);
       if (!waits && op->code == Code::Load && plan_.of(op->operands[0]).kind == Hold::Parts)
         spoilt_ |= survey_.hazards.isDrawn(op->operands[1]);
-      if (!waits && (!op->regions.empty() || survey_.follows(*op))) visitInside(op, turnsWith(op->operands));
-      define(op->results, turnsWith(op->regions.empty() ? op->operands : freeValues({&op, 1})));
+      if (!waits && (!op->regions.empty() || survey_.follows(*op)))
+        visitInside(op, turnsWith(selectorsOf(op)));
+      define(op->results, turnsWith(op->regions.empty() ? selectorsOf(op) : freeValues({&op, 1})));
     }
   }
 
