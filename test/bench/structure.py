@@ -9,6 +9,7 @@ import json
 import shlex
 import statistics
 import subprocess
+import tempfile
 from pathlib import Path
 
 OFF = ["--no-pass", "lazy", "--no-pass", "marginalize"]
@@ -34,10 +35,13 @@ def main() -> None:
     print("| Model | Variance, on | Seconds, on | Variance, off | Seconds, off | Gain |")
     print("|---" * 6 + "|")
     for model in models:
-        command = [arguments.shoal, "run", *model, "--method", "smc", "--json", "--threads", "1",
-                   "--particles", str(arguments.particles)]
-        on = measure(command, arguments.sweeps)
-        off = measure(command + OFF, arguments.sweeps)
+        with tempfile.TemporaryDirectory() as folder:
+            built = f"{folder}/model"
+            subprocess.run([arguments.shoal, "build", model[0], "-o", built], check=True)
+            command = [built, *model[1:], "--method", "smc", "--json", "--threads", "1",
+                       "--particles", str(arguments.particles)]
+            on = measure(command, arguments.sweeps)
+            off = measure(command + OFF, arguments.sweeps)
         gain = f"{off[0] * off[1] / (on[0] * on[1]):.3g}x" if on[0] > 0 else "exact"
         figures = " | ".join(f"{figure:.3g}" for figure in (*on, *off))
         print(f"| {Path(model[0]).stem} | {figures} | {gain} |", flush=True)
