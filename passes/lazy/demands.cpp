@@ -53,7 +53,22 @@ class Finder {
     }
     demand.anchor = path_[demand.depth];
     if (demand.depth > 0) demand.order = random ? Demand::Random : orderOf(demand.distance);
+    demand.scans = isScan(demand.distance);
     found_.list.push_back(std::move(demand));
+  }
+
+  bool isScan(const Affine& distance) {
+    Op* inner = path_.size() > 2 ? path_[path_.size() - 2] : nullptr;
+    const std::optional<CountedLoop> range = inner ? asRange(*inner) : std::nullopt;
+    const auto observes = [](const Op* op) { return op->has(kWeighs) || op->code == Code::Call; };
+    if (!range || !constantOf(range->from) || contains(inner, observes) ||
+        !(distance - indexes_.of(inner->regions[0].arguments[range->counter])).asConstant())
+      return false;
+    // The rows of a matrix are taken to be equally long.
+    const auto changes = [&](const Value* value) {
+      return depths_.contains(value) && !(value->type->isReference() && definedBy(value, Code::Load));
+    };
+    return std::ranges::none_of(indexes_.mentionedIn(indexes_.of(range->bound)), changes);
   }
 
   Demand::Order orderOf(const Affine& distance) {

@@ -20,6 +20,7 @@ struct Demand {
   Affine distance;  // the element is that of the iteration distance / stride
   int64_t stride;
   Order order;
+  bool scans = false;  // an inner loop goes through the same elements on every turn, and observes nothing
 };
 
 struct Demands {

@@ -172,6 +172,9 @@ class Fusion {
       return refuse(format(
           "the loop on line {} cannot move ahead of an assert, a print or an observation before it", line));
 
+    if (context_.sparesConjugates && isConjugate(original) &&
+        std::ranges::all_of(demands.list, &Demand::scans))
+      return refuse(format("each turn of the loop on line {} reads all the elements", line));
     if (crossesRows(original, demands))
       return refuse(format("the loop on line {} reads across the rows", line));
 

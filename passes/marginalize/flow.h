@@ -58,6 +58,8 @@ struct Site {
   std::vector<Link> links;
   bool symbolic = false;
   std::string refusal;  // why it is not, whatever reaches it
+
+  bool isVector() const { return builtBy(*make) == "MvNormal"; }
 };
 
 class Flow {

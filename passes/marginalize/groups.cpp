@@ -35,8 +35,6 @@ void overCalls(const Copy& copy, Step&& step) {
   }
 }
 
-bool isVector(const Site* site) { return builtBy(*site->make) == "MvNormal"; }
-
 }  // namespace
 
 Groups::Groups(const Flow& flow, const Copy& copy)
@@ -138,11 +136,10 @@ bool Groups::isUnusedAt(GroupId id, const Group& drawn) const {
 
 void Groups::choose(GroupId id) {
   Group& group = groups_[id];
-  const bool hasVectors = std::ranges::any_of(group.members, isVector);
+  const bool hasVectors = std::ranges::any_of(group.members, &Site::isVector);
   group.tier = !hasVectors && isUnusedAt(id, group) ? Group::Tier::Single
                : hasVectors || group.joint          ? Group::Tier::Graph
                                                     : Group::Tier::Table;
-  group.aliased &= group.tier != Group::Tier::Graph;
 }
 
 void Groups::chooseScale(GroupId id) {

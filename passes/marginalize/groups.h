@@ -29,6 +29,7 @@ struct Group {
   bool ownScales = false;  // `scale` is a table, and each belief says which of them it is in units of, if any
   bool dense = false;      // a graph that is held as one joint Gaussian
   bool hasPaths = false;   // of a dense one: some slot holds tickets
+  bool blocks = false;     // a table of Gaussians that depend on one another only within a vector
   bool rationed = false;   // a graph that draws a mean rather than grow very wide
 
   const Prior& prior() const { return *draws[0]->prior; }
@@ -65,10 +66,11 @@ class Groups {
   // Cuts the links to a variance that cannot stay symbolic beside the mean. Returns whether there was one.
   bool cutUnscaled(Flow& flow) const;
   void refuse(Flow& flow, const GroupSet& ids, const std::string& reason) const;
-  // Once the flow is final: decides which graphs are dense, and which rationed.
+  // Once the flow is final: decides which graphs are dense, which rationed, and which only a table of blocks.
   void chooseJoint(const ir::Effects& effects);
 
  private:
+  std::unordered_set<const ir::Op*> findScans(GroupId id) const;
   std::optional<std::set<Slot>> findPaths(GroupId id) const;
   bool carriesSums(GroupId id, const ir::Function* function, const ir::Region& region) const;
   bool isRealisedLast(GroupId id) const;

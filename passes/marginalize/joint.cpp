@@ -2,7 +2,8 @@
 // structure differs between particles, and those that are the same in all.
 //
 // That store costs the cube of the number of values in use, so these must stay few. A path, which a loop only
-// extends and nothing observes, does not count: its elements are filed away as tickets.
+// extends and nothing observes, does not count: its elements are filed away as tickets. Nor do
+// coefficients that each observation goes through, since a graph would entangle them all too.
 #include <algorithm>
 
 #include "ir/structure.h"
@@ -39,6 +40,22 @@ bool accumulates(const Flow& flow, Slot start) {
   return seen.contains({start, true});
 }
 
+// Whether observations want the values that an array holds, and get them only through these reads.
+bool isOnlyScanned(const Flow& flow, Slot start, const std::unordered_set<const Op*>& scans) {
+  std::set<Slot> seen{start};
+  for (std::vector<Slot> open{start}; !open.empty();) {
+    const Slot at = open.back();
+    open.pop_back();
+    for (const size_t index : flow[at].out) {
+      const Edge& edge = flow.edges()[index];
+      if (!flow.carries(edge) || !(flow[edge.to].wanted & kGaussian) || scans.contains(edge.op)) continue;
+      if (!flow[edge.to].stored || edge.op->code == Code::Load || edge.op->code == Code::Take) return false;
+      if (seen.insert(edge.to).second) open.push_back(edge.to);
+    }
+  }
+  return flow[start].wanted & kGaussian;
+}
+
 // Whether some operation of a region, or of what it calls, passes the test.
 template <class Test>
 bool reaches(const Copy& copy, const Region& region, const Test& test) {
@@ -57,6 +74,28 @@ bool reaches(const Copy& copy, const Region& region, const Test& test) {
 
 }  // namespace
 
+// The reads that go through an array from its start for each observation of a loop, as a dot product does.
+std::unordered_set<const Op*> Groups::findScans(GroupId id) const {
+  const auto observes = [&](const Op& op) {
+    return op.code == Code::Observe && flow_.siteAt(op) && gaussiansAt(*flow_.siteAt(op)) == id;
+  };
+  std::unordered_set<const Op*> scans;
+  const auto noteScans = [&](const Op& loop) {
+    const std::optional<CountedLoop> range = loop.code == Code::Loop ? asCounted(loop) : std::nullopt;
+    if (!range || !constantOf(range->from) || reaches(copy_, loop.regions[0], observes)) return false;
+    const Value* counter = loop.regions[0].arguments[range->counter];
+    for (const Op* op : loop.regions[0].ops)
+      if (op->code == Code::Load && op->operands[1] == counter) scans.insert(op);
+    return false;
+  };
+  for (const Function* function : copy_.functions)
+    walk(function->body, [&](const Op* op) {
+      if (op->code == Code::Loop && reaches(copy_, op->regions[0], observes))
+        reaches(copy_, op->regions[0], noteScans);
+    });
+  return scans;
+}
+
 // Nothing if the values in use may pile up.
 std::optional<std::set<Slot>> Groups::findPaths(GroupId id) const {
   const auto draws = [&](const Op& op) {
@@ -67,6 +106,7 @@ std::optional<std::set<Slot>> Groups::findPaths(GroupId id) const {
     return op.code == Code::Loop && reaches(copy_, op.regions[0], draws);
   };
   bool bounded = !groups_[id].global;
+  const std::unordered_set<const Op*> scans = findScans(id);
   std::vector<Slot> open;
   std::vector<const Region*> cycles;
   const auto examine = [&](const Function* function, const Region& cycle) {
@@ -74,7 +114,8 @@ std::optional<std::set<Slot>> Groups::findPaths(GroupId id) const {
     cycles.push_back(&cycle);
     for (const Value* argument : cycle.arguments)
       for (Slot first = flow_.of(argument), i = 1; i < slotCount(argument->type); ++i)
-        if (of(first + i) == id && accumulates(flow_, first + i)) open.push_back(first + i);
+        if (of(first + i) == id && accumulates(flow_, first + i) && !isOnlyScanned(flow_, first + i, scans))
+          open.push_back(first + i);
   };
   for (const Function* function : copy_.functions) {
     if (function->recursive && reaches(copy_, function->body, draws)) examine(function, function->body);
@@ -150,6 +191,13 @@ void Groups::chooseJoint(const Effects& effects) {
   for (GroupId id = 0; id < GroupId(groups_.size()); ++id) {
     Group& group = groups_[id];
     if (group.tier != Group::Tier::Graph) continue;
+    group.blocks = forecast.divergent.contains(id) && !group.joint && group.scale == kNoGroup &&
+                   std::ranges::all_of(group.draws, &Site::isVector);
+    if (group.blocks) {
+      group.tier = Group::Tier::Table;
+      continue;
+    }
+    group.aliased = false;
     const auto hasSums = [&](const Function* function) { return carriesSums(id, function, function->body); };
     std::optional<std::set<Slot>> paths = findPaths(id);
     // Where the numbers alone vary, or a path is drawn for each particle, the graph has vector lanes.

@@ -12,6 +12,8 @@ namespace {
 
 constexpr size_t kMaxSearched = 256;  // slots for each draw, which keeps the notes linear
 
+constexpr const char* kUnreached = "not marginalised: no conjugate observation reaches it";
+
 std::string describe(const Flow& flow, const Op& op) {
   const auto what = [&]() -> std::string {
     if (const Site* site = flow.siteAt(op)) return format("a parameter of {}", builtBy(*site->make));
@@ -91,7 +93,7 @@ const Op* obstacle(const Flow& flow, const Site& site) {
 std::string_view storeOf(const Group& group) {
   switch (group.tier) {
     case Group::Tier::Single: return "one belief";
-    case Group::Tier::Table: return "a table of beliefs";
+    case Group::Tier::Table: return group.blocks ? "a table of Gaussian vectors" : "a table of beliefs";
     case Group::Tier::Graph: break;
   }
   return group.dense ? "a joint Gaussian" : "a graph of Gaussians";
@@ -114,19 +116,31 @@ std::string noteOn(const Flow& flow, const Groups& groups, const Site& site) {
   if (!site.refusal.empty()) return format("not marginalised: {}", site.refusal);
   if (!site.prior) return {};
   const Op* use = obstacle(flow, site);
-  if (!use || use->code == Code::Return) return "not marginalised: no conjugate observation reaches it";
+  if (!use || use->code == Code::Return) return kUnreached;
   return "not marginalised: needed by " + describe(flow, *use);
 }
 
 }  // namespace
 
 void addNotes(Module& module, const Flow& flow, const Groups& groups) {
+  std::set<int64_t> held;
+  std::set<int64_t> explained;
+  for (const Site& site : flow.sites()) {
+    if (site.symbolic) held.insert(site.op->where.packed());
+    if (noteOn(flow, groups, site) != kUnreached) explained.insert(site.op->where.packed());
+  }
+  // A draw that is never made has no need to wait.
+  std::erase_if(module.notes, [&](const Note& note) {
+    return held.contains(note.where.packed()) && note.text.starts_with("not postponed");
+  });
+
   // The copies of one draw, as in a loop that is unrolled, name one use between them.
   std::map<std::pair<int64_t, std::string>, size_t> given;
   for (const Site& site : flow.sites()) {
     const Location where = site.op->where;
     std::string text = noteOn(flow, groups, site);
-    if (!where || text.empty()) continue;
+    // Fusion leaves a copy for the elements that the observing loop did not reach.
+    if (!where || text.empty() || (text == kUnreached && explained.contains(where.packed()))) continue;
     const auto [entry, isNew] =
         given.try_emplace({where.packed(), text.substr(0, text.find(';'))}, module.notes.size());
     if (isNew) module.notes.push_back({where, {}});

@@ -35,7 +35,7 @@ Value* Forms::realiseBelief(GroupId id, Value* handle, bool mixed) {
   const Group& group = groups_[id];
   realised.insert(id);
   Value* unit = unitOf(id, handle);
-  if (group.tier == Tier::Graph) return store_.change(id, "realise", {handle, unit})[0];
+  if (group.tier == Tier::Graph || group.blocks) return store_.change(id, "realise", {handle, unit})[0];
 
   const Values before = store_.read(id, handle);
   Value* skips = mixed ? code_.isZero(handle) : code_.boolean(false);

@@ -101,6 +101,11 @@ Value* Sites::forecastChild(GroupId id, const Values& forecast, Value* scale, Va
 }
 
 Form Sites::gaussian(GroupId id, const Form& mean, Value* sd, Value* observed) {
+  if (groups_[id].blocks) {
+    Value* child = childOfBlocks(id, code_.arrayOf(forms_.parts(mean)), code_.arrayOf({code_.arrayOf({sd})}),
+                                 observed ? code_.arrayOf({observed}) : nullptr);
+    return {code_.load(child, code_.integer(0))[0]};
+  }
   Value* noise = code_.apply(Code::Mul, {sd, sd});
   const auto drawn = [&](Value* handle) { return forms_.variable(sd->type, site_->drawn, handle); };
   if (groups_[id].tier == Tier::Graph) {
@@ -157,11 +162,47 @@ Form Sites::ownScaleGaussian(GroupId id, const Form& mean, const Form& sd, Value
   return {observed ? observed : child[0]};
 }
 
+Value* Sites::childOfBlocks(GroupId id, Value* terms, Value* root, Value* observed) {
+  Value* whitener = store_.call("_blocks_whitener", {root})[0];
+  Value* size = code_.length(terms);
+  Value* none = code_.emptyArray(root->type->element[0], size);
+  return code_.repeat(size, {none}, [&](Value* index, const Values& seen) {
+    const Values row = store_.change(id, "forecast", {terms, whitener, seen[0]});
+    Value* child = forecastChild(id, {code_.load(row[1], code_.integer(0))[0], row.back()}, nullptr,
+                                 observed ? code_.load(observed, index)[0] : nullptr);
+    store_.change(id, "update", row + Values{child});
+    return Values{code_.push(seen[0], {child})};
+  })[0];
+}
+
+Value* Sites::blockVector(GroupId id, const Form& mean, Value* root, Value* observed) {
+  Module& module = code_.module;
+  Value* size = code_.length(mean.value);
+  const auto collect = [&](Type type, const std::function<Values(Value*)>& element) {
+    return code_.repeat(size, {code_.emptyArray(type, size)}, [&](Value* index, const Values& built) {
+      return Values{code_.push(built[0], element(index))};
+    })[0];
+  };
+  if (site_->symbolic) {
+    Value* first = store_.change(id, "draw", {mean.value, root})[0];
+    return collect(mean.value->type, [&](Value* index) {
+      Value* handle = code_.apply(Code::WrapAdd, {first, index});
+      return Values{forms_.box(forms_.variable(module.realType(), site_->drawn, handle))};
+    });
+  }
+  Value* terms =
+      collect(module.arrayOf({module.realType(), module.realType(), module.intType()}), [&](Value* index) {
+        return forms_.parts(forms_.unbox(code_.load(mean.value, index)[0], mean.slot + 1));
+      });
+  return childOfBlocks(id, terms, root, observed);
+}
+
 Value* Sites::gaussianVector(GroupId id, const Form& mean, Value* covariance, Value* observed) {
   Module& module = code_.module;
   Value* size = store_.call("_vector_size", {code_.length(mean.value)})[0];
   if (observed) store_.call("_vector_check", {size, code_.length(observed)});
   Value* root = store_.call("_vector_root", {covariance})[0];
+  if (groups_[id].blocks) return blockVector(id, mean, root, observed);
   const Slot elements = mean.slot == kNoSlot ? kNoSlot : mean.slot + 1;
   const Values none{code_.emptyArray(mean.value->type, size),
                     code_.emptyArray(module.arrayOf({module.intType()}), size)};

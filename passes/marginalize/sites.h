@@ -33,6 +33,8 @@ class Sites {
   Form ownScaleGaussian(GroupId id, const Form& mean, const Form& sd, ir::Value* observed);
   ir::Value* childOf(GroupId id, const Form& mean, ir::Value* sd, ir::Value* scale, ir::Value* observed);
   ir::Value* forecastChild(GroupId id, const ir::Values& forecast, ir::Value* scale, ir::Value* observed);
+  ir::Value* childOfBlocks(GroupId id, ir::Value* terms, ir::Value* root, ir::Value* observed);
+  ir::Value* blockVector(GroupId id, const Form& mean, ir::Value* root, ir::Value* observed);
   ir::Value* gaussianVector(GroupId id, const Form& mean, ir::Value* covariance, ir::Value* observed);
 
   Weaver& code_;

@@ -14,6 +14,7 @@ Values Store::call(std::string_view name, const Values& arguments, std::string_v
 
 Types Store::beliefTypes(const Group& group) const {
   const Module& module = code_.module;
+  if (group.blocks) return {code_.module.arrayOf({module.realType()}), module.intType(), module.intType()};
   if (group.ownScales) return {module.realType(), module.realType(), module.intType()};
   if (group.isGaussian()) return {module.realType(), module.realType()};
   Types types = ir::typesOf(group.draws[0]->make->operands);
@@ -110,14 +111,18 @@ Value* Store::add(GroupId id, const Values& belief) {
 }
 
 std::string Store::nameOf(GroupId id, std::string_view verb) const {
-  return std::string(groups_[id].dense ? "_dense_" : "_graph_").append(verb);
+  return std::string(groups_[id].blocks  ? "_blocks_"
+                     : groups_[id].dense ? "_dense_"
+                                         : "_graph_")
+      .append(verb);
 }
 
 Values Store::change(GroupId id, std::string_view verb, const Values& arguments) {
-  Values results = call(nameOf(id, verb), get({id}) + arguments);
-  set({id}, results);
-  results.erase(results.begin(), results.begin() + ptrdiff_t(typesOf(id).size()));
-  return results;
+  const std::span<Value*> own = leaves(id).first(groups_[id].blocks ? 1 : typesOf(id).size());
+  const Values results = call(nameOf(id, verb), Values(own.begin(), own.end()) + arguments);
+  const auto others = results.begin() + ptrdiff_t(own.size());
+  std::copy(results.begin(), others, own.begin());
+  return {others, results.end()};
 }
 
 Value* Store::addAlias(GroupId id, const Values& form) {

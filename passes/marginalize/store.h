@@ -34,9 +34,9 @@ class Store {
   void write(GroupId id, ir::Value* handle, const ir::Values& belief);
   ir::Value* add(GroupId id, const ir::Values& belief);
 
-  // Of the tier Graph: the name of one of its functions in the library, such as _graph_draw or _dense_draw.
+  // Of a graph or of blocks: the name of one of its functions in the library, such as _graph_draw.
   std::string nameOf(GroupId id, std::string_view verb) const;
-  // Calls such a function, which takes the graph first and gives it back first, for its other results.
+  // Calls such a function, which takes the store first and gives it back first, for its other results.
   ir::Values change(GroupId id, std::string_view verb, const ir::Values& arguments);
 
   // An index for (offset, coefficient, handle), in a group that is aliased. The index 0 has the handle 0.

@@ -44,6 +44,7 @@ class Marginalized : public Shell, public testing::WithParamInterface<int> {
 };
 
 class Scales : public Marginalized {};
+class Vectors : public Marginalized {};
 using Rule = Marginalized;
 using Travelling = Marginalized;
 using Linear = Marginalized;
@@ -79,6 +80,27 @@ model {
   return { a: means[2] + log(variances[2]), b };
 })");
   EXPECT_PRED_FORMAT2(testing::IsSubstring, "linear-Gaussian and gamma-normal",
+                      output("shoal explain random.ppl"));
+  expectSameAsPlain();
+}
+
+// The children are vectors and numbers, observed and drawn, and one takes its mean from two centres.
+TEST_F(Vectors, CentresAtARandomIndexAgreeWithPlainSampling) {
+  use(R"(data n: int = 3;
+let noise = [[0.7, -0.4], [-0.4, 0.6]];
+model {
+  let centres = [sample(MvNormal([0.5 * k, 0], [[1.0, 0.5], [0.5, 0.8]])) for k in 0..n];
+  var b = 0.0;
+  for t in 0..n + 1 {
+    let k ~ DiscreteUniform(0, n - 1);
+    observe [0.4 * t, 0.5] ~ MvNormal(t == 2 ? [centres[k][1], centres[0][0]] : 0.8 * centres[k] + 0.1, noise);
+    observe 0.3 ~ Normal(2 * centres[k][0] + 1, 1.5);
+    if t == 0 { b += tanh(product(sample(MvNormal(centres[k], noise)))); }
+    if t == 1 { b += tanh(centres[k][0]); }
+  }
+  return { a: tanh(centres[0][0]) - tanh(centres[0][1]) + centres[1][1], b };
+})");
+  EXPECT_PRED_FORMAT2(testing::IsSubstring, "a table of Gaussian vectors",
                       output("shoal explain random.ppl"));
   expectSameAsPlain();
 }
