@@ -6,19 +6,16 @@
 
 #include "frontend/check/forge.h"
 #include "frontend/lower/describe.h"
+#include "ir/structure.h"
 
 namespace shoal::frontend {
 namespace {
 
 using ir::Code;
+using ir::joined;
 using ir::Op;
 using ir::Values;
 using Kind = Node::Kind;
-
-Values operator+(Values left, const Values& right) {
-  left.insert(left.end(), right.begin(), right.end());
-  return left;
-}
 
 class FunctionLowering {
  public:
@@ -40,7 +37,7 @@ class FunctionLowering {
     if (&source == module_.program.model) {
       code_.where = module_.module().schema.returned;
       for (const Program::Passert& passert : module_.program.passerts) {
-        results = std::move(results) + readState(Code::GetVariable, passert.state);
+        results = joined(std::move(results), readState(Code::GetVariable, passert.state));
       }
     }
     code_.add(Code::Return, results);
@@ -62,7 +59,7 @@ class FunctionLowering {
 
   Values lowerAll(const Nodes& nodes) {
     Values values;
-    for (const Node* node : nodes) values = std::move(values) + lower(*node);
+    for (const Node* node : nodes) values = joined(std::move(values), lower(*node));
     return values;
   }
 
@@ -73,7 +70,7 @@ class FunctionLowering {
       case Kind::Read: return values_.at(node.variable);
       case Kind::Global: return global(*node.global);
       case Kind::Tuple: return tuple(node);
-      case Kind::Some: return Values{code_.boolean(true)} + lower(*node.children[0]);
+      case Kind::Some: return joined(Values{code_.boolean(true)}, lower(*node.children[0]));
       case Kind::Cast: return lower(*node.children[0]);
       case Kind::Field: return field(node);
       case Kind::Array:
@@ -136,7 +133,7 @@ class FunctionLowering {
     std::vector<Values> fields(node.children.size());
     for (size_t at = 0; at < fields.size(); ++at) fields[node.slots[at]] = lower(*node.children[at]);
     Values values;
-    for (const Values& each : fields) values = std::move(values) + each;
+    for (const Values& each : fields) values = joined(std::move(values), each);
     return values;
   }
 
@@ -203,7 +200,7 @@ class FunctionLowering {
       case Code::Invoke: module_.demand(node.children[0]->type, node.text); break;
       default: break;
     }
-    if (node.function != nullptr) operands = std::move(operands) + valuesOf(node.function->captures);
+    if (node.function != nullptr) operands = joined(std::move(operands), valuesOf(node.function->captures));
     Op* op = code_.add(node.code, std::move(operands), module_.leaves(node.type));
     op->integer = node.integer;
     op->text = node.text;
@@ -215,7 +212,7 @@ class FunctionLowering {
 
   Values valuesOf(const Variables& variables) const {
     Values values;
-    for (const Variable* variable : variables) values = std::move(values) + values_.at(variable);
+    for (const Variable* variable : variables) values = joined(std::move(values), values_.at(variable));
     return values;
   }
 
@@ -293,7 +290,7 @@ class FunctionLowering {
       bind(assigned, before);
       inside(op, arm, [&] {
         const Values value = lower(*node.children[arm + 1]);
-        leave(op, value + valuesOf(assigned));
+        leave(op, joined(value, valuesOf(assigned)));
       });
     }
     if (node.stops) {
@@ -318,13 +315,13 @@ class FunctionLowering {
     const Values high = counts ? lower(*node.children[1]) : Values();
     const Variables& carried = assignedIn(node);
     const ir::Types types = module_.leaves(typesOf(carried));
-    Op* op = code_.loop(low + valuesOf(carried), types);
+    Op* op = code_.loop(joined(low, valuesOf(carried)), types);
     inside(op, 0, [&] {
       const Values& arguments = op->regions[0].arguments;
       bind(carried, arguments);
       Values counter(arguments.begin(), arguments.begin() + ptrdiff_t(low.size()));
       if (counts) values_[node.variable] = counter;
-      guard(counts ? code_.apply(inclusive ? Code::Le : Code::Lt, counter + high)
+      guard(counts ? code_.apply(inclusive ? Code::Le : Code::Lt, joined(counter, high))
                    : lower(*node.children[0]).front(),
             true, op, carried);
       Op* iteration = code_.block(types);
@@ -336,9 +333,9 @@ class FunctionLowering {
       loops_.pop_back();
       bind(carried, iteration->results);
       // A closed range ends before the step, which would overflow at the largest int.
-      if (inclusive) guard(code_.apply(Code::Eq, counter + high), false, op, carried);
+      if (inclusive) guard(code_.apply(Code::Eq, joined(counter, high)), false, op, carried);
       if (counts) counter = {code_.apply(Code::WrapAdd, {counter.front(), code_.integer(1)})};
-      code_.add(Code::Next, counter + iteration->results);
+      code_.add(Code::Next, joined(counter, iteration->results));
     });
     bind(carried, op->results);
     if (node.stops) end(Code::Unreachable);
