@@ -111,7 +111,7 @@ TEST_F(Chains, RefuseOptionsOfOtherMethods) {
                 "mean.ppl:4:12: error: Normal has infinitely many values");
 }
 
-// The model prints as the run starts, and the signal follows that.
+// The model prints as the run starts, and the signal follows that. A job in the background would ignore it.
 TEST_F(Chains, StopCleanlyAtCtrlC) {
   write("m.ppl", R"(data steps: int;
     model {
@@ -122,7 +122,7 @@ TEST_F(Chains, StopCleanlyAtCtrlC) {
     })");
   const auto interrupted = [&](const std::string& arguments) {
     return sh(format(
-        "set -m; : > log; shoal run m.ppl --threads 1 --json {} 2> log &\n"
+        ": > log; env --default-signal=INT shoal run m.ppl --threads 1 --json {} 2> log &\n"
         "until [ -s log ]; do sleep 0.02; done; sleep 0.3; kill -INT $!; wait $!; s=$?; cat log >&2; exit $s",
         arguments));
   };
@@ -160,7 +160,8 @@ TEST_F(Chains, StopInsideCodeThatHasNoCheckpoint) {
 // `script` gives the run a terminal, and types Ctrl-C there once the bar has appeared.
 TEST_F(Chains, ShowProgressOnATerminal) {
   sh(": > screen; (for i in $(seq 600); do grep -q % screen && break; sleep 0.05; done; printf '\\003') |"
-     " script -qfc 'exec shoal run mean.ppl --data y.json --threads 1 --method lmh --warmup 1e9' screen");
+     " env --default-signal=INT script -qfc 'exec shoal run mean.ppl --data y.json --threads 1 --method lmh "
+     "--warmup 1e9' screen");
   EXPECT_PRED_FORMAT2(IsSubstring, "%, ", read("screen"));
   EXPECT_PRED_FORMAT2(IsSubstring, "interrupted", read("screen"));
 }
