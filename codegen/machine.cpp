@@ -102,8 +102,7 @@ void Machine::configure(llvm::Module& module) const {
 }
 
 // The passes on Shoal's own IR have inlined and hoisted already, so this only tidies what the generator
-// wrote.
-// InstCombine is left out: it turns `0 < x && x < inf`, which guards every draw, into a dozen integer
+// wrote. InstCombine is left out: it turns `0 < x && x < inf`, which guards every draw, into a dozen integer
 // operations.
 void Machine::optimize(llvm::Module& module) const {
   if (std::getenv("SHOAL_VERIFY")) {

@@ -4,6 +4,7 @@
 #include <x86intrin.h>
 
 #include <algorithm>
+#include <fstream>
 #include <memory>
 #include <system_error>
 #include <utility>
@@ -16,7 +17,7 @@ namespace {
 using namespace std::chrono_literals;
 
 // Sharing a shorter job loses more to moving its columns between cores than it gains.
-constexpr auto kWorthSharing = 15us;
+constexpr auto kWorthSharing = 20us;
 // Threads start once the jobs that were worth sharing have taken this long in all.
 constexpr auto kWorthStarting = 400us;
 constexpr auto kSpin = 100us;
@@ -29,6 +30,7 @@ constexpr auto kMostCredit = 10ms;
 // The caller then works alone for this many times the loss, and at least twice as long as the last time.
 constexpr int kBackOff = 16;
 constexpr auto kLongestBackOff = 200ms;
+constexpr auto kTimeSlice = 4ms;  // what the first preemption would lose
 
 constexpr size_t kNone = SIZE_MAX;
 
@@ -38,6 +40,13 @@ thread_local int threadIndex = 0;
 // step.
 Workers::Clock::time_point roughTime() {
   return Workers::Clock::time_point(std::chrono::nanoseconds(__rdtsc() / 3));
+}
+
+bool hasIdleProcessor() {
+  double average = 0;
+  unsigned running = 0;
+  std::ifstream("/proc/loadavg") >> average >> average >> average >> running;
+  return running < std::thread::hardware_concurrency();
 }
 
 // The kernel often wakes a thread on its waker's processor, where it would only take the caller's time.
@@ -98,17 +107,25 @@ void Workers::runAtPace(size_t count, Pace& pace) {
   const auto start = roughTime();
   const bool mayShare = start >= aloneUntil_;
   // A lower bar, so that jobs near it do not keep waking threads and then leaving them idle.
-  if (mayShare && started_ && pace.perTask * int64_t(count) >= kWorthSharing / 2)
+  if (mayShare && started_ && pace.perTask * int64_t(count) >= kWorthSharing * 3 / 4)
     return runTogether(0, count, pace);
   if (pace.perTask * int64_t(count) >= kAlwaysShared) return runTogether(0, count, pace);
   job_.call(job_.state, 0);
   pace.perTask = roughTime() - start;
   const auto rest = pace.perTask * int64_t(count - 1);
-  if (rest >= (mayShare ? kWorthSharing : kAlwaysShared) && (shareable_ += rest) >= kWorthStarting &&
-      count > 2)
-    return runTogether(1, count, pace);
-  if (shareable_ >= kWorthStarting && !started_) startThreads();
+  if (rest >= kAlwaysShared || (mayShare && rest >= kWorthSharing && (started_ || repaysStarting(rest)))) {
+    if (count > 2) return runTogether(1, count, pace);
+    if (!started_) startThreads();  // for the next job
+  }
   for (size_t index = 1; index < count; ++index) job_.call(job_.state, index);
+}
+
+bool Workers::repaysStarting(Clock::duration job) {
+  const bool wasShort = shareable_ < kWorthStarting;
+  if ((shareable_ += job) < kWorthStarting) return false;
+  if (!wasShort || hasIdleProcessor()) return true;
+  aloneUntil_ = roughTime() + kBackOff * kTimeSlice;
+  return false;
 }
 
 void Workers::runTogether(size_t first, size_t count, Pace& pace) {

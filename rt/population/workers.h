@@ -68,6 +68,7 @@ class Workers {
 
   void run(size_t count, Pace& pace);
   void runAtPace(size_t count, Pace& pace);
+  bool repaysStarting(Clock::duration job);
   void runTogether(size_t first, size_t count, Pace& pace);
   void settle(Clock::duration saved);
   void startThreads();
