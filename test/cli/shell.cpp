@@ -21,8 +21,10 @@ Shell::Shell() {
 Finished Shell::sh(const std::string& command) const {
   write(".script", format("SOURCE='{}' BUILD='{}'\nPATH=$BUILD/bin:$PATH\n{}\nexit $?\n", SHOAL_SOURCE,
                           SHOAL_BUILD, command));
-  const int status =
-      std::system(format("cd '{}' && bash -o pipefail .script </dev/null >.out 2>.err", path()).c_str());
+  // A runner that ignores Ctrl-C would pass that on.
+  const int status = std::system(
+      format("cd '{}' && env --default-signal bash -o pipefail .script </dev/null >.out 2>.err", path())
+          .c_str());
   return {WEXITSTATUS(status), read(".out"), read(".err")};
 }
 
