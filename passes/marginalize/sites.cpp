@@ -24,6 +24,8 @@ Value* Sites::distribution(std::string_view name, const Values& arguments) {
   return store_.call(name, arguments, site_->op->code == Code::Sample ? "sample" : "logpdf")[0];
 }
 
+Value* Sites::varianceOf(Value* sd) { return store_.call("_gaussian_variance", {sd})[0]; }
+
 // Draws the child, or observes it.
 Value* Sites::meet(Value* distribution, Value* observed) {
   if (observed) {
@@ -106,7 +108,7 @@ Form Sites::gaussian(GroupId id, const Form& mean, Value* sd, Value* observed) {
                                  observed ? code_.arrayOf({observed}) : nullptr);
     return {code_.load(child, code_.integer(0))[0]};
   }
-  Value* noise = code_.apply(Code::Mul, {sd, sd});
+  Value* noise = varianceOf(sd);
   const auto drawn = [&](Value* handle) { return forms_.variable(sd->type, site_->drawn, handle); };
   if (groups_[id].tier == Tier::Graph) {
     const Values arguments = forms_.parts(mean) + Values{noise};
@@ -126,7 +128,7 @@ Form Sites::gaussian(GroupId id, const Form& mean, Value* sd, Value* observed) {
 
 // Meets the child of a Gaussian that is held on its own.
 Value* Sites::childOf(GroupId id, const Form& mean, Value* sd, Value* scale, Value* observed) {
-  Value* noise = code_.apply(Code::Mul, {sd, sd});
+  Value* noise = varianceOf(sd);
   const Values held = store_.read(id, mean.handle);
   const Values belief{held[0], held[1]};
   const Values forecast =
@@ -143,7 +145,7 @@ Value* Sites::childOf(GroupId id, const Form& mean, Value* sd, Value* scale, Val
 Form Sites::ownScaleGaussian(GroupId id, const Form& mean, const Form& sd, Value* observed) {
   Value* multiple = forms_.settle(sd, [](int) { return Forms::Fate::StandIn; }).value;
   if (site_->symbolic) {
-    const Values belief{mean.value, code_.apply(Code::Mul, {multiple, multiple}), sd.handle};
+    const Values belief{mean.value, varianceOf(multiple), sd.handle};
     return forms_.variable(multiple->type, site_->drawn, store_.add(id, belief));
   }
   const Values held = store_.read(id, mean.handle);

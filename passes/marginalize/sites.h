@@ -24,6 +24,7 @@ class Sites {
  private:
   using Plain = std::function<ir::Value*(ir::Value* parent)>;
 
+  ir::Value* varianceOf(ir::Value* sd);
   ir::Value* meet(ir::Value* distribution, ir::Value* observed);
   ir::Value* distribution(std::string_view name, const ir::Values& arguments);
   ir::Value* applyRule(const Pair& pair, const Form& parent, const ir::Values& others, ir::Value* observed,
