@@ -112,6 +112,14 @@ class Explainer {
     return kLanes + (vectorizes_ ? obstacleIn(callee) : "vectorize is off");
   }
 
+  // The kernels of a function of the library have no place of their own.
+  void noteLaunches(const Function& library, Place& place) const {
+    walk(library.body, [&](const Op* op) {
+      if (op->code == Code::Launch && !op->callee->vector)
+        place.execution.insert(modeOf(*op->callee, *op, kOnce));
+    });
+  }
+
   void visit(const Function& function, const std::string& mode) {
     if (!visited_.emplace(&function, mode).second) return;
     walk(function.body, [&](Op* op) {
@@ -127,7 +135,11 @@ class Explainer {
       // The library's code is charged to its call.
       const uint32_t traits = op->callee && !op->callee->where ? effects_.of(*op->callee) : ownTraits(*op);
       if (place.kind == Kind::Draw && traits & kDraws && inner != kOnce) place.execution.insert(inner);
-      if (place.kind == Kind::Observation && traits & kWeighs) place.execution.insert(inner);
+      // The algebra of a belief may run lane by lane although the weight does not.
+      const bool isSlow = inner.starts_with(kLanes) && (op->code == Code::Native || op->code == Code::Call);
+      if (place.kind == Kind::Observation && (traits & kWeighs || isSlow)) place.execution.insert(inner);
+      if (place.kind == Kind::Observation && op->callee && !op->callee->where)
+        noteLaunches(*op->callee, place);
       if (place.kind == Kind::Loop && op->code == Code::Loop) {
         const bool drives = function.role == Function::Role::Host && contains(op, [](const Op* nested) {
                               return nested->callee && nested->callee->role != Function::Role::Lane;

@@ -4,14 +4,15 @@
 
 #include <functional>
 #include <unordered_map>
+#include <utility>
 
 #include "ir/builder.h"
+#include "ir/structure.h"
 
 namespace shoal::passes::conjugate {
 
 inline ir::Values operator+(ir::Values left, const ir::Values& right) {
-  left.insert(left.end(), right.begin(), right.end());
-  return left;
+  return ir::joined(std::move(left), right);
 }
 
 class Weaver : public ir::Builder {
