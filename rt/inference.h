@@ -121,12 +121,11 @@ struct Outcome {
   int64_t warmup = 0;    // iterations discarded from each chain
   bool partial = false;  // the run was stopped early, so chains may differ in length
   std::vector<Diagnostic> warnings;
-  bool replaysAncestors = false;  // `pgas` found the model not to be Markov, so its cost is quadratic
+  bool replaysAncestors = false;  // `pgas` found the model not to be Markov
   Location unsettledQuery;        // an `infer(particles: auto)` that fell short of its goal
 
   // For the search for observations that nothing explains.
-  double harshest = 0;     // about the lowest log density that the best particles gave to one observation
-  FixedValues parameters;  // where the first chain left the moved parameters, if it moved them
+  double harshest = 0;  // about the lowest log density that the best particles gave to one observation
 };
 
 // `inputs` is the start of the program's globals, as Schema::Input lays them out; its references are

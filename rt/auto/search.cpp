@@ -166,7 +166,7 @@ void Search::play(Candidate& candidate) {
   if (std::ranges::count(halt_.tried, method) == 0) {
     halt_.tried.push_back(method);
     if (&candidate != &candidates_.front()) {
-      if (method == Method::Pmmh || method == Method::Pgas) pilot(candidate);
+      if (method == Method::Pmmh) pilot(candidate);
       if (cheapest() != &candidate) return;
     }
   }
@@ -206,19 +206,14 @@ void Search::play(Candidate& candidate) {
   keep(std::move(conclusion), appraisal);
 }
 
-// Only a run shows how many particles `pmmh` needs, and whether `pgas` has to replay the model at every
-// checkpoint.
+// Only a run shows how many particles `pmmh` needs.
 void Search::pilot(Candidate& candidate) {
   Settings settings = candidate.next;
   settings.chains = settings.samples = settings.thin = 1;
-  settings.warmup = settings.method == Method::Pmmh ? kWarmupOfPilot : 0;
+  settings.warmup = kWarmupOfPilot;
   const std::optional<Outcome> outcome = study_.infer(settings, budget_, kShareOfPilot);
   candidate.open = outcome.has_value();
   if (!outcome) return;
-  if (outcome->replaysAncestors) {
-    const Settings plain = firstEffort(Method::Pg, asked_, goal_, hints_);
-    candidates_.push_back({plain, 2 * candidate.forecast, unitCost(plain, {}, 0)});
-  }
   const double cost = unitCost(settings, *outcome, halt_.course.checkpoints());
   candidate.forecast +=
       kFirstRoundsOfChains * sizeOf(candidate.next) * (cost - std::exchange(candidate.unitCost, cost));
