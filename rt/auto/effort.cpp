@@ -18,6 +18,7 @@ constexpr double kMostIterations = 1e9;
 constexpr int64_t kGibbsParticles = 30;
 constexpr double kMostGibbsParticles = 500;
 constexpr double kStickyEss = 0.1;  // for each iteration
+constexpr double kStickyEssOfWalk = 0.01;
 constexpr double kScalarsUnthinned = 2e7;
 constexpr double kKeptForEachEffective = 3;
 
@@ -34,6 +35,13 @@ void setIterations(Settings& settings, double iterations, double expectedEss, do
                                kKeptForEachEffective * expectedEss / chains);
   settings.thin = std::max<int64_t>(1, int64_t(iterations / kept));
   settings.samples = roundedUp(iterations / double(settings.thin));
+}
+
+// For want of particles that explain the data.
+bool sticks(const Settings& settings, const GrowthHints& hints) {
+  const double ofIteration = hints.ess / double(settings.samples * settings.thin * settings.chains);
+  if (settings.method == Method::Pmmh) return ofIteration < kStickyEssOfWalk;
+  return settings.method >= Method::Pg && !hints.walks && ofIteration < kStickyEss;
 }
 
 int64_t warmupFor(const Settings& settings) {
@@ -69,9 +77,7 @@ Settings scaledEffort(Settings settings, double factor, const Goal& goal, const 
     if (goal.statesSamples) return settings;
     const auto iterations = double(settings.samples * settings.thin);
     double ofIterations = factor;
-    // A path sticks where few particles explain the data.
-    if (settings.method >= Method::Pg && !goal.statesParticles && !hints.walks && factor > 1 &&
-        hints.ess < kStickyEss * iterations * double(settings.chains)) {
+    if (settings.particles && !goal.statesParticles && factor > 1 && sticks(settings, hints)) {
       const auto particles = double(*settings.particles);
       settings.particles = roundedUp(std::min(particles * std::sqrt(factor), kMostGibbsParticles));
       ofIterations = std::max(factor * particles / double(*settings.particles), std::sqrt(factor));

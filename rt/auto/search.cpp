@@ -37,9 +37,10 @@ constexpr double kFirstRoundsOfChains = 3;  // what they usually need, in units 
 constexpr double kHandicapOfRank = 4;
 constexpr double kEssOfStall = 5;
 constexpr double kHandicapOfStall = 8;
-constexpr double kMostWorthOfSweeps = 4e6;   // in particles, each of which also takes memory
-constexpr double kDrawsInFirstRound = 20;    // that `lmh` has the iterations to mix
-constexpr int64_t kWarmupOfPilot = 15;       // enough for `pmmh` to leave its prior
+constexpr double kMostWorthOfSweeps = 4e6;  // in particles, each of which also takes memory
+constexpr double kDrawsInFirstRound = 20;   // that `lmh` has the iterations to mix
+constexpr int64_t kWarmupOfPilot = 15;      // enough for `pmmh` to leave its prior
+constexpr int64_t kFewestWalkingParticles = 128;
 constexpr double kShareOfPilot = 0.1;        // of the time that is left
 constexpr double kShareOfFirstChains = 0.5;  // so that one method cannot shut out the others
 
@@ -211,9 +212,12 @@ void Search::pilot(Candidate& candidate) {
   Settings settings = candidate.next;
   settings.chains = settings.samples = settings.thin = 1;
   settings.warmup = kWarmupOfPilot;
-  const std::optional<Outcome> outcome = study_.infer(settings, budget_, kShareOfPilot);
+  std::optional<Outcome> outcome = study_.infer(settings, budget_, kShareOfPilot);
   candidate.open = outcome.has_value();
   if (!outcome) return;
+  // A chain that picks a few particles where its likelihood is smooth sticks where that is rougher.
+  if (outcome->particles > 1 && outcome->particles < kFewestWalkingParticles)
+    candidate.next.particles = outcome->particles = kFewestWalkingParticles;
   const double cost = unitCost(settings, *outcome, halt_.course.checkpoints());
   candidate.forecast +=
       kFirstRoundsOfChains * sizeOf(candidate.next) * (cost - std::exchange(candidate.unitCost, cost));
