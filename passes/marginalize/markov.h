@@ -1,5 +1,5 @@
 // Ancestor sampling costs O(1) a step only if the past matters through the last state alone. A belief that is
-// updated all along a series of draws depends on every one of them, which makes each step cost O(T).
+// updated all along a series of draws depends on every one of them, so few steps could sample ancestors.
 #pragma once
 
 #include "passes/marginalize/groups.h"

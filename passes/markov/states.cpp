@@ -86,6 +86,7 @@ class Solver {
     return isReal() ? out_.apply(Code::Neg, {value}) : out_.apply(Code::WrapMul, {value, out_.integer(-1)});
   }
 
+  // Computes before the draw a value that does not depend on it, or gives null.
   Value* hoist(Value* value) {
     const Op* op = value->def;
     if (!later_.contains(op)) return inputs.emplace_back(value);
@@ -241,7 +242,7 @@ class Shifter {
   Module& module_;
   const Effects effects_;
   Dependence random_;
-  Dependence ofParameters_;
+  Dependence ofParameters_;  // with all the other draws given
   std::unordered_map<Type, TypeInfo*> shifted_;
 };
 
