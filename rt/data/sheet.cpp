@@ -42,7 +42,8 @@ class Footer {
         std::isalpha(uint8_t(label->raw(source_)[0])) == 0)
       return;
     std::string word = folded(label->raw(source_));
-    if (word.ends_with(':')) word.pop_back();
+    word.resize(std::min(word.size(), word.find_first_of(word.starts_with("total") ? ":(,_" : ":(")));
+    if (word.ends_with('_')) word.pop_back();
     if (std::ranges::count(kLabels, word) != 0) first_.try_emplace(word, *label, rows_);
   }
 
@@ -57,8 +58,8 @@ class Footer {
   }
 
  private:
-  static constexpr std::array kLabels{"total", "totals", "grand_total", "sum", "mean", "average"};
-  static constexpr size_t kLongestLabel = 12;
+  static constexpr std::array kLabels{"total", "totals", "subtotal", "grand_total", "sum", "mean", "average"};
+  static constexpr size_t kLongestLabel = 40;
   static constexpr size_t kFewestRowsAbove = 2;
   static constexpr size_t kMostRows = 3;
 

@@ -65,11 +65,13 @@ TEST(Table, AnOptionalFieldThatMayBeMisspeltIsNamed) {
 }
 
 TEST(Table, ATotalIsNotTakenForData) {
-  for (const std::string footer : {"Total,3\n", "\nSUM:,3\nsd,1\n", "\"Grand total\",3"}) {
+  for (const std::string footer : {"Total,3\n", "\nSUM:,3\nsd,1\n", "\"Grand total\",3", "Total (all),3",
+                                   "Total of sites,3", "Mean (sd),3"}) {
     EXPECT_PRED_FORMAT2(IsSubstring, "looks like a summary",
                         csv("data n: [int];", "site,n\na,1\nb,2\n" + footer));
   }
   EXPECT_EQ(csv("data n: [int];", "what,n\nsd,1\nmean,2\nsd,3\nmean,4\n"), "n=[1,2,3,4]");
+  EXPECT_EQ(csv("data n: [int];", "site,n\na,1\nb,2\nMean Creek,3\n"), "n=[1,2,3]");
 }
 
 TEST(Table, AnEmptyRowIsMissingOnlyWhereNothingElseCouldSaySo) {
