@@ -17,11 +17,20 @@
 
 namespace shoal::codegen {
 
+// Which functions are translated with few of LLVM's optimisations, in two thirds of the time.
+enum class Haste : uint8_t { Nowhere, WhereCold, Everywhere };
+
 struct Target {
   std::string cpu = "native";  // or any x86-64 name that LLVM knows, such as "x86-64-v3"
   bool vectorize = true;       // otherwise every kernel runs at width 1
   int threads = 1;             // that may translate it
+  Haste haste = Haste::WhereCold;
 };
+
+// A probe runs once.
+inline Target targetFor(const Variant& variant, std::string cpu, int threads) {
+  return {std::move(cpu), variant.vectorize, threads, variant.probes ? Haste::Everywhere : Haste::WhereCold};
+}
 
 bool isKnownCpu(const std::string& cpu);
 // Whether this machine has every instruction that code for `cpu` may use.

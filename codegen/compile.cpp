@@ -20,7 +20,7 @@ struct Workspace {
 
   Workspace(const ir::Module& source, const Target& target, const std::string& symbol)
       : Workspace(target.cpu) {
-    Unit(source, module, machine.isa(), target.vectorize).emitProgram(symbol);
+    Unit(source, module, machine.isa(), target).emitProgram(symbol);
   }
 
   const Machine machine;

@@ -94,11 +94,10 @@ std::vector<Diagnostic> writeExecutable(std::span<const CompiledVariant> variant
   std::vector<std::string> programs;
   std::map<std::pair<const ir::Module*, bool>, std::string> symbols;
   for (const auto& [variant, module] : variants) {
-    const bool vectorize = variant.vectorize;
-    std::string& symbol = symbols[{module, vectorize}];
+    std::string& symbol = symbols[{module, variant.vectorize}];
     if (symbol.empty()) {
       symbol = format("model.program{}", programs.size());
-      for (const std::string& object : compileProgram(*module, {cpu, vectorize, usableCpus()}, symbol))
+      for (const std::string& object : compileProgram(*module, targetFor(variant, cpu, usableCpus()), symbol))
         addObject(std::to_string(command.size()), object);
     }
     image.variants.push_back(variant);

@@ -31,6 +31,8 @@ constexpr const char* kTriple = "x86_64-unknown-linux-gnu";
 // square.
 constexpr unsigned kLargestOptimized = 6000;
 
+constexpr const char* kHasty = "shoal-hasty";
+
 const llvm::Target& x86() {
   static std::once_flag registered;
   std::call_once(registered, [] {
@@ -69,6 +71,8 @@ Isa isaOf(const llvm::StringMap<bool>& features) {
 }
 
 }  // namespace
+
+void hasten(llvm::Function& function) { function.addFnAttr(kHasty); }
 
 bool isKnownCpu(const std::string& cpu) {
   return cpu == "native" || llvm::X86::parseArchX86(cpu, true) != llvm::X86::CK_None;
@@ -127,9 +131,9 @@ void Machine::optimize(llvm::Module& module) const {
   for (llvm::Function& function : module) {
     if (function.isDeclaration()) continue;
     tidy.run(function);
-    if (function.getInstructionCount() <= kLargestOptimized) {
-      hoist.run(function);
-    } else {
+    const bool isLong = function.getInstructionCount() > kLargestOptimized;
+    if (!isLong) hoist.run(function);
+    if (isLong || function.hasFnAttribute(kHasty)) {
       function.addFnAttr(llvm::Attribute::NoInline);
       function.addFnAttr(llvm::Attribute::OptimizeNone);
     }

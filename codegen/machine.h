@@ -6,6 +6,7 @@
 #include <vector>
 
 namespace llvm {
+class Function;
 class Module;
 class TargetMachine;
 }  // namespace llvm
@@ -20,6 +21,9 @@ struct Isa {
   bool maskRegisters = false;  // AVX-512, which also converts between ints and reals in vectors
   bool rounds = false;         // SSE4.1
 };
+
+// Has the function translated with few of LLVM's optimisations.
+void hasten(llvm::Function& function);
 
 class Machine {
  public:

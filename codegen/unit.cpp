@@ -1,6 +1,7 @@
 #include "codegen/unit.h"
 
 #include "codegen/emitter.h"
+#include "codegen/heat.h"
 #include "rt/faults/escape.h"
 
 namespace shoal::codegen {
@@ -14,12 +15,13 @@ Layout::Layout(const ir::Types& leaves) : words(leaves.size()) {
   references = llvm::count(isReference, true);
 }
 
-Unit::Unit(const ir::Module& source, llvm::Module& module, const Isa& isa, bool vectorize)
+Unit::Unit(const ir::Module& source, llvm::Module& module, const Isa& isa, const Target& target)
     : source_(source),
       module_(module),
       context_(module.getContext()),
       isa_(isa),
-      vectorize_(vectorize),
+      vectorize_(target.vectorize),
+      haste_(target.haste),
       reach_(source) {
   auto* words = llvm::ArrayType::get(llvm::Type::getInt64Ty(context_), source.globals.size() + 1);
   globals_ = new llvm::GlobalVariable(module, words, false, llvm::GlobalValue::InternalLinkage,
@@ -33,10 +35,14 @@ llvm::GlobalVariable* Unit::emitProgram(const std::string& name) {
   llvm::Constant* fields = llvm::ConstantStruct::getAnon(
       {entry(*source_.init), entry(*source_.model), globals_, kinds(variables), number(32, variables.size()),
        number(32, source_.model->results.size()), number(32, source_.lateVariables)});
+  const auto hot = hotFunctions(source_);
   while (!pending_.empty()) {
     const Pending next = pending_.back();
     pending_.pop_back();
     Emitter(*this, *next.source, next.function, next.vector, next.stages).emit();
+    // Haste costs vector code a few percent, but scalar code more, and a chain reruns that without end.
+    const bool isCold = next.vector && !hot.contains(next.source);
+    if (haste_ == Haste::Everywhere || (haste_ == Haste::WhereCold && isCold)) hasten(*next.function);
   }
   return new llvm::GlobalVariable(module_, fields->getType(), true, llvm::GlobalValue::ExternalLinkage,
                                   fields, name);

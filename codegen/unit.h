@@ -9,6 +9,7 @@
 #include <string>
 #include <vector>
 
+#include "codegen/codegen.h"
 #include "codegen/machine.h"
 #include "codegen/reach.h"
 #include "codegen/stages.h"
@@ -28,7 +29,7 @@ struct Layout {
 
 class Unit {
  public:
-  Unit(const ir::Module& source, llvm::Module& module, const Isa& isa, bool vectorize);
+  Unit(const ir::Module& source, llvm::Module& module, const Isa& isa, const Target& target);
 
   // Emits all that the model reaches, and its rt::Program under this name.
   llvm::GlobalVariable* emitProgram(const std::string& name);
@@ -75,6 +76,7 @@ class Unit {
   llvm::LLVMContext& context_;
   const Isa& isa_;
   bool vectorize_;
+  Haste haste_;
   Reach reach_;
   llvm::GlobalVariable* globals_;
   std::vector<Pending> pending_;

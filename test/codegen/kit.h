@@ -20,9 +20,9 @@ inline const Target kScalar{"native", false};
 
 // Width 1 first.
 inline std::vector<Target> targets() {
-  std::vector<Target> all{kScalar};
+  std::vector<Target> all{kScalar, {.haste = Haste::Everywhere}};
   for (const char* cpu : {"x86-64", "x86-64-v2", "x86-64-v3", "x86-64-v4"})
-    if (canRun(cpu)) all.push_back({cpu});
+    if (canRun(cpu)) all.push_back({.cpu = cpu, .haste = Haste::Nowhere});
   return all;
 }
 

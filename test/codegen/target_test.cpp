@@ -34,6 +34,25 @@ TEST(Target, AFunctionIsEmittedOnlyAtTheWidthOfItsCallers) {
   EXPECT_FALSE(has(text, "@fn.f("));
 }
 
+TEST(Target, OnlyAKernelThatNoLoopLaunchesIsHastened) {
+  EXPECT_PRED2(has, textFor({}, Text::Llvm), "optnone");
+  const auto looping = parse(R"(
+    model @main
+    func @main() -> () host {
+      loop ^l () {
+        launch @k
+        next
+      }
+      unreachable
+    }
+    func @k() -> () kernel vector {
+      %x: varying real = random_normal
+      weigh %x
+      return
+    })");
+  EXPECT_FALSE(has(emitText(*looping, {}, Text::Llvm), "optnone"));
+}
+
 TEST(Target, RefusesUnknownCpus) {
   EXPECT_FALSE(isKnownCpu("i386"));
   EXPECT_THROW(textFor({"abacus"}), Error);

@@ -81,7 +81,7 @@ const rt::Program& JitModel::program(const Variant& variant) {
     onBigStack([&] {
       if (!jit_) jit_ = std::make_unique<codegen::Jit>(options_.libraries);
       program = &jit_->compile(
-          *module, {.vectorize = variant.vectorize, .threads = options_.threads.value_or(usableCpus())});
+          *module, codegen::targetFor(variant, "native", options_.threads.value_or(usableCpus())));
     });
   }
   return *program;
