@@ -186,11 +186,13 @@ void History::shrink(Generation& generation, uint32_t width, BufferPool& pool) {
   generation.descendants = Buffer<uint32_t>();
   generation.width = width;
   bytes_ += bytesOf(generation);
+  // Allocated here, since each thread's arena would keep what it had once needed.
+  std::vector<Buffer<Word>> shrunk(generation.columns.size());
+  for (Buffer<Word>& words : shrunk) words.resize(width);
   const auto shrinkColumn = [&](size_t index) {
     StoredColumn& column = *generation.columns[index];
-    Buffer<Word> words(width);
-    lookUp(column.stored(), kept_.data(), width, words.data());
-    column.pruned = std::move(words);
+    lookUp(column.stored(), kept_.data(), width, shrunk[index].data());
+    column.pruned = std::move(shrunk[index]);
   };
   // Threads take whole columns if there are enough to go round, and otherwise stretches of each.
   if (generation.columns.size() >= size_t(workers_.threads())) {
