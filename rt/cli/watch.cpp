@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cstdio>
 
+#include "rt/output/files.h"
 #include "support/format.h"
 
 namespace shoal::rt {
@@ -26,8 +27,7 @@ void onInterrupt(int /*signal*/) {
     firstSignal = Clock::now();
     progress->stop = true;
   } else if (Clock::now() - firstSignal.load() > 200ms) {
-    std::signal(SIGINT, SIG_DFL);
-    std::raise(SIGINT);
+    endBySignal(SIGINT);
   }
 }
 

@@ -23,6 +23,7 @@ namespace fs = std::filesystem;
 constexpr int kMostLinks = 40;
 constexpr size_t kSpillSize = 1 << 18;
 
+std::atomic<bool> holding;
 std::atomic<int> pendingSignal;
 
 [[noreturn]] void refuse(const std::string& path, const std::string& reason) {
@@ -63,6 +64,7 @@ void checkOutputs(std::span<const std::string> outputs, std::span<const std::str
     taken.emplace(identityOf(input == "-" ? "/dev/stdin" : input),
                   input == "-" ? "it is standard input" : format("it would overwrite the input {}", input));
   }
+  const HeldSignals held;
   for (const std::string& output : outputs) {
     const auto [other, isNew] =
         taken.emplace(identityOf(resolve(output)), format("it is the same file as the output {}", output));
@@ -72,26 +74,38 @@ void checkOutputs(std::span<const std::string> outputs, std::span<const std::str
 }
 
 HeldSignals::HeldSignals() {
+  holding = true;
   for (const int signal : {SIGINT, SIGTERM, SIGHUP}) {
     struct sigaction former{};
     sigaction(signal, nullptr, &former);
     if (former.sa_handler != SIG_DFL) continue;
-    std::signal(signal, [](int caught) { pendingSignal = caught; });
+    std::signal(signal, endBySignal);
     held_.push_back(signal);
   }
 }
 
 HeldSignals::~HeldSignals() {
   for (const int signal : held_) std::signal(signal, SIG_DFL);
-  if (const int signal = pendingSignal.exchange(0)) std::raise(signal);
+  holding = false;
+  if (const int signal = pendingSignal.exchange(0)) endBySignal(signal);
+}
+
+void endBySignal(int signal) {
+  if (holding) {
+    pendingSignal = signal;
+    return;
+  }
+  std::signal(signal, SIG_DFL);
+  std::raise(signal);
 }
 
 StagedFile::StagedFile(std::string path) : path_(std::move(path)), target_(resolve(path_)) {
   struct stat old{};
   const bool replaces = stat(target_.c_str(), &old) == 0;
   const mode_t mode = replaces ? old.st_mode & 0777 : 0666;
-  for (int attempt = 0; descriptor_ < 0; ++attempt) {
-    temporary_ = target_.parent_path() / format(".shoal-{}-{}.tmp", getpid(), attempt);
+  static std::atomic<uint64_t> attempts;
+  while (descriptor_ < 0) {
+    temporary_ = target_.parent_path() / format(".shoal-{}-{}.tmp", getpid(), attempts++);
     descriptor_ = open(temporary_.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, mode);
     if (descriptor_ < 0 && errno != EEXIST) fail();
   }

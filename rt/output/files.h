@@ -26,6 +26,9 @@ class HeldSignals {
   std::vector<int> held_;
 };
 
+// For a signal's handler: ends the process by that signal, at once or as soon as no HeldSignals lives.
+void endBySignal(int signal);
+
 // Text goes to a temporary file beside the target, which `commit` renames and the destructor otherwise
 // removes. A symbolic link stays, and its target is replaced. Every failure throws Error.
 class StagedFile {

@@ -7,6 +7,7 @@
 #include <cmath>
 #include <csignal>
 
+#include "rt/cli/watch.h"
 #include "rt/data/json.h"
 #include "rt/output/wording.h"
 #include "test/results/made.h"
@@ -191,6 +192,18 @@ TEST_F(Reports, ASignalDuringAWriteLeavesNoFile) {
     EXPECT_THROW(file.commit(), Error);
   };
   EXPECT_EXIT(interrupted(), testing::KilledBySignal(SIGTERM), "");
+  EXPECT_EQ(fileCount(), 0);
+}
+
+TEST_F(Reports, CtrlCDuringTheWriteOfAStoppedRunLeavesNoFile) {
+  const auto interrupted = [&] {
+    std::signal(SIGINT, SIG_DFL);
+    Watch().progress.stop = true;
+    const HeldSignals held;
+    StagedFile file(path("d.csv"));
+    std::raise(SIGINT);
+  };
+  EXPECT_EXIT(interrupted(), testing::KilledBySignal(SIGINT), "");
   EXPECT_EQ(fileCount(), 0);
 }
 
