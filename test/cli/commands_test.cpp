@@ -31,6 +31,18 @@ TEST_F(Shell, EmitPrintsEachStage) {
   EXPECT_PRED_FORMAT2(testing::IsNotSubstring, "ymm", output("shoal emit mean.ppl --stage asm --cpu x86-64"));
 }
 
+TEST_F(Shell, EmitShowsAVariantOnWhichTheStageActs) {
+  write("walk.ppl",
+        "data y: [real];\n"
+        "model { var x = 0.0; for v in y { x ~ Cauchy(x, 1); observe v ~ Cauchy(x, 1); } return x; }\n");
+  const auto emitted = [&](const std::string& stage) {
+    return output("shoal emit walk.ppl --stage " + stage);
+  };
+  EXPECT_NE(emitted("probe"), emitted("rare"));
+  EXPECT_EQ(emitted("conditional"), emitted("conditional --method pg"));
+  EXPECT_NE(emitted("replay --method pg"), emitted("address --method pg"));
+}
+
 TEST_F(Shell, ABuiltExecutableNeedsOnlyGlibcAndAgreesWithTheJit) {
   const std::string vector = resultIn(output("shoal run mean.ppl" + kOptions));
   const std::string scalar = resultIn(output("shoal run mean.ppl --no-pass vectorize" + kOptions));

@@ -18,14 +18,18 @@
 namespace shoal::tool {
 namespace {
 
-// The main variant that the call's method would ask for.
+// The main variant that the call's method would ask for, or else the one on which its stage acts.
 Variant variantOf(const Call& call, const Schema& schema) {
   if (call.stage == "simulate") return rt::simulatedVariant(false);
   rt::Settings settings = call.run.settings;
-  // Only chains have addresses.
-  if (settings.method == rt::Method::Auto && (call.stage == "address" || call.stage == "replay"))
-    settings.method = rt::Method::Lmh;
-  return rt::variantsFor(schema, settings).front();
+  settings.passes.probes = call.stage == "probe";
+  if (settings.method == rt::Method::Auto) {
+    if (call.stage == "address" || call.stage == "replay") settings.method = rt::Method::Lmh;
+    if (call.stage == "conditional") settings.method = rt::Method::Pg;
+  }
+  const std::vector<Variant> variants = rt::variantsFor(schema, settings);
+  const auto replay = std::ranges::find(variants, Variant::Form::Replay, &Variant::form);
+  return call.stage == "replay" && replay != variants.end() ? *replay : variants.front();
 }
 
 // One choice of parameters to fix for each way in which that can bear on a variant.
