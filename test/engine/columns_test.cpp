@@ -107,6 +107,26 @@ TEST_F(Columns, LazyPathsEqualEagerOnes) {
   }
 }
 
+// Wide enough for pruning to go in several stretches, and with too few columns to give each thread its own.
+TEST_F(Columns, ThreadsChangeNoBitOfAPrunedPath) {
+  HandModel model(1, [](Lane* host, Word* results) {
+    Handle path(shoal_array_new(0, 1, 0, ObjectKind::ColumnArray));
+    for (int t = 0; t < 24; ++t) {
+      for (int k = 0; k < t % 5; ++k) {
+        Handle column = randomNumbers(host);
+        path = Handle(append(takeArray(path), std::array{give(column)}));
+      }
+      weighAtRandom(host);
+    }
+    results[0] = give(path);
+  });
+  const Outcome one = model.run({.particles = 33'000, .threads = 1});
+  const Outcome three = model.run({.particles = 33'000, .threads = 3});
+  const std::vector<Leaf>& path = one.sweeps[0].leaves[0].elements;
+  for (size_t t = 0; t < path.size(); ++t)
+    EXPECT_TRUE(expanded(path[t]) == expanded(three.sweeps[0].leaves[0].elements[t])) << t;
+}
+
 TEST_F(Columns, VariablesFollowTheirParticles) {
   HandModel model(1,
                   [](Lane* host, Word* results) {
