@@ -24,6 +24,14 @@ bool walksData(const Op& loop) {
          constantOf(counted->bound).value_or(INT64_MAX) > kFewTrips;
 }
 
+// Whether it adds any weight but the correction of a proposal, which alone makes no checkpoint.
+bool observes(Op* op, const Effects& effects) {
+  return contains(op, [&](const Op* nested) {
+    return nested->regions.empty() && effects.of(*nested) & kWeighs &&
+           !(nested->code == Code::Weigh && nested->integer);
+  });
+}
+
 // Under varying control each particle stops after its own k-th group of observations. That pays in a cycle
 // that draws and observes, unless an outer cycle already brings the particles to a common checkpoint: the
 // hidden lineages of one branch of a tree are better judged together.
@@ -68,7 +76,7 @@ class VaryingPlacer {
     // A recursive call may come back to this region and add to it, so it is searched afresh for each
     // operation.
     for (Op* op : Ops(region.ops)) {
-      if (!(effects_.of(*op) & kWeighs) || (op->code == Code::Weigh && op->integer)) continue;
+      if (!observes(op, effects_)) continue;
       bool whole = false;
       placed |= place(op, context, whole);
       if (!whole || !context.active) continue;
@@ -115,7 +123,7 @@ class UniformPlacer {
 
   void noteObservations(Op* op) {
     walk(op, [&](const Op* nested) {
-      if (nested->code == Code::Weigh && nested->where) observation_ = nested->where;
+      if (nested->code == Code::Weigh && !nested->integer && nested->where) observation_ = nested->where;
     });
   }
 
@@ -164,7 +172,7 @@ class UniformPlacer {
     for (Op* op : std::exchange(region.ops, {})) {
       const uint32_t traits = effects_.of(*op);
       const bool inKernel = needsKernel(*op, effects_);
-      const bool weighs = traits & kWeighs;
+      const bool weighs = observes(op, effects_);
       const bool placesItsOwn =
           !inKernel && traits & (kWeighs | kSuspends) && (!op->regions.empty() || op->code == Code::Call);
       if (weighed && traits & kDraws && !placesItsOwn) {
