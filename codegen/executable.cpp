@@ -12,6 +12,7 @@
 #include "codegen/compile.h"
 #include "codegen/externs.h"
 #include "codegen/machine.h"
+#include "rt/output/files.h"
 #include "support/format.h"
 #include "support/machine.h"
 
@@ -72,6 +73,21 @@ std::vector<Diagnostic> writeExecutable(std::span<const CompiledVariant> variant
   if (fs::exists(path, absent) && !fs::is_regular_file(path, absent))
     throw Error({}, format("cannot write '{}': it is not a regular file", path));
 
+  std::vector<std::string> programs, objects;
+  std::map<std::pair<const ir::Module*, bool>, std::string> symbols;
+  for (const auto& [variant, module] : variants) {
+    std::string& symbol = symbols[{module, variant.vectorize}];
+    if (symbol.empty()) {
+      symbol = format("model.program{}", programs.size());
+      std::ranges::move(compileProgram(*module, targetFor(variant, cpu, usableCpus()), symbol),
+                        std::back_inserter(objects));
+    }
+    image.variants.push_back(variant);
+    programs.push_back(symbol);
+  }
+  objects.push_back(compileMain(image, programs));
+
+  const rt::HeldSignals held;
   // Beside the output, so that one rename puts it in place.
   llvm::SmallString<128> made;
   require(llvm::sys::fs::createUniqueDirectory((fs::absolute(path).parent_path() / ".shoal").string(), made),
@@ -80,9 +96,9 @@ std::vector<Diagnostic> writeExecutable(std::span<const CompiledVariant> variant
   const auto cleanUp = llvm::make_scope_exit([&] { fs::remove_all(folder, absent); });
 
   std::vector<std::string> command{findDriver(), "-o", folder / "model"};
-  const auto addObject = [&](const std::string& name, const std::string& bytes) {
+  const auto addObject = [&](const std::string& bytes) {
     std::error_code failure;
-    llvm::raw_fd_ostream file(command.emplace_back(folder / (name + ".o")), failure);
+    llvm::raw_fd_ostream file(command.emplace_back(folder / format("{}.o", command.size())), failure);
     require(failure, path);
     file << bytes;
     file.close();
@@ -91,19 +107,7 @@ std::vector<Diagnostic> writeExecutable(std::span<const CompiledVariant> variant
     require(failure, path);
   };
 
-  std::vector<std::string> programs;
-  std::map<std::pair<const ir::Module*, bool>, std::string> symbols;
-  for (const auto& [variant, module] : variants) {
-    std::string& symbol = symbols[{module, variant.vectorize}];
-    if (symbol.empty()) {
-      symbol = format("model.program{}", programs.size());
-      for (const std::string& object : compileProgram(*module, targetFor(variant, cpu, usableCpus()), symbol))
-        addObject(std::to_string(command.size()), object);
-    }
-    image.variants.push_back(variant);
-    programs.push_back(symbol);
-  }
-  addObject("main", compileMain(image, programs));
+  for (const std::string& object : objects) addObject(object);
   link(std::move(command), folder / "log");
 
   std::error_code failure;

@@ -7,7 +7,9 @@
 
 #include <boost/pfr/core.hpp>
 #include <cstring>
+#include <memory>
 #include <string>
+#include <string_view>
 #include <type_traits>
 
 namespace shoal::rt::bytes {
@@ -37,7 +39,7 @@ void transfer(Archive& archive, T& value) {
   if constexpr (requires { archive.special(value); }) {
     archive.special(value);
   } else if constexpr (Plain<T>) {
-    archive.copy(&value, sizeof value);
+    archive.copy(&value, sizeof(T));
   } else if constexpr (requires { value.data(); }) {
     size_t size = value.size();
     transfer(archive, size);
@@ -73,6 +75,11 @@ T unpack(const char* bytes) {
   T value{};
   transfer(in, value);
   return value;
+}
+
+template <class T>
+T unpack(std::string_view bytes) {
+  return unpack<T>(std::to_address(bytes.begin()));
 }
 
 }  // namespace shoal::rt::bytes

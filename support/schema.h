@@ -2,8 +2,8 @@
 //
 // A value is flattened to a list of *leaves*, each one 8-byte word:
 //   bool, int, real       one leaf
-//   string, array, sum    one leaf, a reference to a heap object (rt/abi.h); so are functions and
-//   distributions enum                  a sum none of whose cases has a field: one int, the index of the case
+//   string, array, sum    one leaf, a reference to a heap object (rt/abi.h); closures are sums
+//   enum                  a sum none of whose cases has a field: one int, the index of the case
 //   tuple, record         the leaves of its fields, each at its `firstLeaf`
 //   optional              a bool, true when present, then the leaves of the content (zero or null if absent)
 #pragma once

@@ -79,7 +79,7 @@ std::vector<std::string> Ranks::meet(std::string mine, uint32_t topic) {
     const Envelope& envelope = envelopes[from];
     if (envelope.bytes <= room) texts[from].assign(envelope.text.data(), envelope.bytes);
     if (envelope.topic != kLeaving || (ending_ && ending_->status != 0)) continue;
-    ending_ = bytes::unpack<Ending>(texts[from].data());
+    ending_ = bytes::unpack<Ending>(texts[from]);
     if (from > 0 && ending_->status != 0) ending_->message += format("note: this was on MPI rank {}\n", from);
   }
   // `auto` goes on after memory runs out, which may have happened to one rank alone.
@@ -141,7 +141,7 @@ bool Ranks::together(Progress& progress, const std::function<void()>& work) {
   if ((all & kFailed) == 0) return (all & kStopped) != 0;
 
   for (const std::string& text : exchange(bytes::pack(describe(thrown)))) {
-    Failure failure = bytes::unpack<Failure>(text.data());
+    Failure failure = bytes::unpack<Failure>(text);
     if (failure.kind == Failure::Kind::Other) throw Error(std::move(failure.diagnostics));
   }
   throw Interrupted();
@@ -150,7 +150,7 @@ bool Ranks::together(Progress& progress, const std::function<void()>& work) {
 double greatest(Ranks* ranks, double mine) {
   if (!ranks) return mine;
   for (const std::string& text : ranks->exchange(bytes::pack(mine)))
-    mine = std::max(mine, bytes::unpack<double>(text.data()));
+    mine = std::max(mine, bytes::unpack<double>(text));
   return mine;
 }
 

@@ -100,7 +100,7 @@ void reconcile(Ranks* ranks, Outcome& outcome) {
   };
   const Findings mine{outcome.seconds, outcome.replaysAncestors, outcome.unsettledQuery.packed()};
   for (const std::string& message : ranks->exchange(bytes::pack(mine))) {
-    const auto theirs = bytes::unpack<Findings>(message.data());
+    const auto theirs = bytes::unpack<Findings>(message);
     outcome.seconds = std::max(outcome.seconds, theirs.seconds);
     outcome.replaysAncestors |= theirs.replaysAncestors;
     outcome.unsettledQuery =

@@ -136,7 +136,7 @@ Observers Reporter::observers() {
       return bytes::pack(state.tracks->summarize(track, draws));
     };
     observers.addTrack = [add](int64_t sweep, size_t track, std::string_view summary) {
-      add(sweep, track, bytes::unpack<Tracks::SweepVisit>(summary.data()));
+      add(sweep, track, bytes::unpack<Tracks::SweepVisit>(summary));
     };
   }
   return observers;

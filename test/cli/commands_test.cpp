@@ -116,5 +116,12 @@ TEST_F(Shell, TheLauncherPreparesOnlyWhatIsNeeded) {
   expectFailure("touch -d tomorrow 'a b/ir/a.cpp'; " + launch, 1, "broken source");
 }
 
+TEST_F(Shell, ABuildThatIsStoppedLeavesNothing) {
+  write("c++", "#!/bin/sh\nkill -TERM $PPID\nexit 1\n");
+  EXPECT_EQ(sh("chmod +x c++ && mkdir out && PATH=$PWD:$PATH shoal build mean.ppl -o out/mean").status,
+            128 + 15);
+  EXPECT_EQ(output("ls -A out"), "");
+}
+
 }  // namespace
 }  // namespace shoal::test

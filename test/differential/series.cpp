@@ -83,8 +83,8 @@ const Patterns kProducers{
     "var @: [int] = []; for i in 0..9 { if i >= n { break; } push(@, $D); }",
     "var @ = [#]; while true { if len(@) >= n { break; } let i = len(@); push(@, @[i - 1`] + $D); }",
     "let @ = [$D for i in 0..n + 1 if i != #][0..n];",
-    "var @ = [#]; for i in 1..n { if sample(Bernoulli(0.6)) { push(@, $D); } } while len(@) < n { push(@, "
-    "1); }",
+    ("var @ = [#]; for i in 1..n { if sample(Bernoulli(0.6)) { push(@, $D); } } "
+     "while len(@) < n { push(@, 1); }"),
     "var @ = fill(n, 1); for i in 0..n { @[(i + #) % n] = $D; }",
     ("var @r = fill(2, fill(n, 1)); for i in 1..n { for j in 0..2 + zero { if j == 0 || i == 1 { @r[j][i] ~ "
      "coin(@r[j][i - 1`]); } } } "

@@ -115,15 +115,16 @@ int main(int argc, char** argv) {
   // Outlives the guard, since freeing the syntax trees and LLVM's tables would only delay the exit.
   std::optional<tool::Compiler> compiler;
   const bool joins = argc > 1 && std::string_view(argv[1]) == "run";
-  std::_Exit(rt::guard("shoal", joins, [&](std::vector<SourceFile>& files, rt::Ranks* ranks) {
-    tool::CommandLine line;
-    line.call.run.settings.ranks = ranks;
-    const tool::Command command = line.parse(argc, argv);
-    if (command == nullptr) return 0;
-    const auto start = std::chrono::steady_clock::now();
-    compiler.emplace(line.call.model, files);
-    line.call.frontendSeconds =
-        std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
-    return command(line.call, *compiler, files);
-  }));
+  std::_Exit(
+      rt::guard(joins ? "shoal run" : "shoal", joins, [&](std::vector<SourceFile>& files, rt::Ranks* ranks) {
+        tool::CommandLine line;
+        line.call.run.settings.ranks = ranks;
+        const tool::Command command = line.parse(argc, argv);
+        if (command == nullptr) return 0;
+        const auto start = std::chrono::steady_clock::now();
+        compiler.emplace(line.call.model, files);
+        line.call.frontendSeconds =
+            std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
+        return command(line.call, *compiler, files);
+      }));
 }
