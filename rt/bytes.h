@@ -39,7 +39,7 @@ void transfer(Archive& archive, T& value) {
   if constexpr (requires { archive.special(value); }) {
     archive.special(value);
   } else if constexpr (Plain<T>) {
-    archive.copy(&value, sizeof(T));
+    archive.copy(&value, sizeof value);  // NOLINT(bugprone-sizeof-expression): an address names its object
   } else if constexpr (requires { value.data(); }) {
     size_t size = value.size();
     transfer(archive, size);
