@@ -69,7 +69,8 @@ ReplayResult Replay::run(const Origin& origin, const ReplayPlan& plan, Trace& tr
   }
   const double former = (*plan_->source)[found_].logDensity;
   if (!usual) return found_ < plan_->trusted || (found_ != plan_->replaced && logDensity == former);
-  if (found_ == plan_->replaced && std::abs(logDensity - former) > kWildestChange) return false;
+  if ((found_ == plan_->replaced || plan_->shifted) && std::abs(logDensity - former) > kWildestChange)
+    return false;
   result_.reusedDensity += logDensity;
   result_.formerDensity += former;
   return true;

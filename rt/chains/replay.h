@@ -15,8 +15,9 @@ struct ReplayPlan {
   size_t redrawTo = 0;
   size_t replaced = Trace::kAbsent;  // a continuous draw of the source that takes `replacement` instead
   Word replacement{};
-  size_t trusted = 0;  // so many of the first draws are known to be possible, whatever their density
-  size_t kept = 0;     // and so many of the first keep the density that they have in the source
+  bool shifted = false;  // any of the source's continuous draws may have been moved already
+  size_t trusted = 0;    // so many of the first draws are known to be possible, whatever their density
+  size_t kept = 0;       // and so many of the first keep the density that they have in the source
 };
 
 struct ReplayResult {

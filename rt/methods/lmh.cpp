@@ -1,9 +1,11 @@
 // The method `lmh` (Wingate, Stuhlmüller and Goodman 2011). Each step changes one draw, and runs the model
-// again with all the others that it still asks for.
+// again with all the others that it still asks for. Some steps move all the continuous draws together
+// instead.
 #include <array>
 #include <cmath>
 #include <unordered_map>
 
+#include "rt/chains/archive.h"
 #include "rt/chains/driver.h"
 #include "rt/chains/parameters.h"
 #include "rt/chains/replay.h"
@@ -17,15 +19,13 @@ constexpr double kRedrawsRest = 0.05;
 constexpr double kAdds = 0.45;  // these two only for a continuous value
 constexpr double kMultiplies = 0.25;
 
+constexpr double kMovesTogether = 0.2;  // of all the steps, where there are several such values
+
 constexpr size_t kPatience = 50;  // of the search for a start, in tries for each draw
 constexpr double kBestAcceptance = 0.44;
 constexpr double kSteepGain = 8;  // of the log density; a chain that has arrived next to never sees it
 constexpr double kLongestLog = 600;
 constexpr size_t kMostAdapted = 200'000;
-
-// A sampler piles all the mass beyond the range of a real on its ends, which only draws from the prior
-// respect.
-bool isWalkable(double value) { return std::abs(value) > 1e-290 && std::abs(value) < 1e290; }
 
 struct StepSize {
   double log = 0;
@@ -76,6 +76,8 @@ class SingleSiteChain : public Chain {
 
   void step(Random& random, const Iteration& iteration) override {
     const Trace& trace = current_->trace;
+    if (iteration.warmsUp()) archive_.offer(trace);
+    if (archive_.isReady() && random.uniform() < kMovesTogether) return stepTogether(random, iteration);
     ReplayPlan plan{.source = &trace};
     double logRatio = 0;
     StepSize* adapted = nullptr;
@@ -101,8 +103,7 @@ class SingleSiteChain : public Chain {
 
     // Draws that are made anew or dropped cancel against the proposal's own density.
     const ReplayResult result = execute(random, plan, false);
-    logRatio += iteration.power * (result.logWeight - current_->logWeight) + result.reusedDensity -
-                result.formerDensity;
+    logRatio += gainOf(result, iteration);
     if (trace.size() != proposed_->trace.size())
       logRatio += std::log(double(trace.size()) / double(proposed_->trace.size()));
     const bool accepted = result.logWeight != kDead && random.accepts(logRatio);
@@ -125,6 +126,25 @@ class SingleSiteChain : public Chain {
     double logPrior = 0;
     double harshest = 0;
   };
+
+  void stepTogether(Random& random, const Iteration& iteration) {
+    together_.log = std::min(together_.log, 0.0);  // no further than the archive reaches
+    const Trace* shifted =
+        archive_.shifted(current_->trace, std::exp(together_.log) * random.normal(), random);
+    if (!shifted) return judge(iteration, &together_, false, kDead);
+    const ReplayResult result =
+        execute(random, {.source = shifted, .drawsMissing = false, .shifted = true}, false);
+    const double logRatio = gainOf(result, iteration);
+    const bool accepted = result.logWeight != kDead && makeSameDraws(current_->trace, proposed_->trace) &&
+                          random.accepts(logRatio);
+    if (accepted) std::swap(current_, proposed_);
+    judge(iteration, &together_, accepted, logRatio);
+  }
+
+  double gainOf(const ReplayResult& result, const Iteration& iteration) const {
+    return iteration.power * (result.logWeight - current_->logWeight) + result.reusedDensity -
+           result.formerDensity;
+  }
 
   ReplayResult execute(Random& random, const ReplayPlan& plan, bool prints) {
     const Origin origin{.run = &run_, .key = random.bits(), .prints = prints, .parameters = &parameters_};
@@ -154,6 +174,8 @@ class SingleSiteChain : public Chain {
   State* current_ = states_.data();
   State* proposed_ = &states_[1];
   std::unordered_map<uint64_t, StepSize> sizes_;
+  Archive archive_;
+  StepSize together_;
   Rate accepted_;
   size_t passed_ = 0;  // of the search for a start
   size_t stalls_ = 0;

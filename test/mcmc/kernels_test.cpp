@@ -137,5 +137,32 @@ TEST_F(Chains, PoolAnUnbiasedEvidenceUnderAdaptiveResampling) {
   }
 }
 
+// The posterior has a correlation of -0.9999, along which single changes would need millions of steps.
+TEST_F(Chains, LmhMovesCorrelatedDrawsTogether) {
+  const std::string summary = run(R"(model {
+    let b = [sample(Normal(0, 1)) for _ in 0..2];
+    observe 2.0 ~ Normal(b[0] + b[1], 0.01);
+    return { first: b[0], square: b[0]^2 };
+  })",
+                                  "--method lmh --samples 2000 --thin 10 --warmup 10000");
+  const double mean = 2 / 2.0001;
+  expectMeans(summary, {{"first", mean}, {"square", mean * mean + 1 - 1 / 2.0001}}, 1000);
+}
+
+// A joint step may leave a support, or change which draws there are. E[u | weight u] = 2/3 on either side.
+TEST_F(Chains, LmhMovesTogetherAcrossBranchesAndBounds) {
+  const std::string summary = run(R"(model {
+    let u ~ Uniform(0, 1);
+    let g ~ Exponential(1);
+    factor log(u);
+    var extra = 0.0;
+    if g > 1 { extra = sample(Uniform(0, u)); factor log(3); }
+    return { u, far: g > 1, extra };
+  })",
+                                  "--method lmh --samples 10000 --thin 10 --warmup 2000");
+  const double far = 3 / (2 + std::exp(1.0));
+  expectMeans(summary, {{"u", 2.0 / 3}, {"far", far}, {"extra", far / 3}}, 5000);
+}
+
 }  // namespace
 }  // namespace shoal::test
