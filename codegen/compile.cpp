@@ -35,8 +35,7 @@ std::vector<std::string> compileProgram(const ir::Module& module, const Target& 
                                         const std::string& symbol) {
   Workspace first(module, target, symbol);
   std::vector<std::string> objects(partsWorthMaking(first.module, target.threads));
-  rt::Workers::Pace slow{std::chrono::seconds(1)};
-  rt::Workers(int(objects.size())).forEach(objects.size(), slow, [&](size_t part) {
+  rt::Workers(int(objects.size())).forEachLong(objects.size(), [&](size_t part) {
     std::optional<Workspace> own;
     Workspace& work = part == 0 ? first : own.emplace(module, target, symbol);
     keepPart(work.module, part, objects.size(), symbol);

@@ -61,16 +61,18 @@ void Builder::when(Value* condition, const std::function<void(Builder&)>& fill) 
   inside(test, 1).exit(test);
 }
 
+Values Builder::fields(Value* object, int64_t index) {
+  Op* op = add(Code::Fields, {object}, object->type->cases[index].fields);
+  op->integer = index;
+  return op->results;
+}
+
 void Builder::forEachCase(Value* object, const std::vector<int64_t>& cases,
                           const std::function<void(Builder&, int64_t, Values)>& fill) {
   if (cases.empty()) add(Code::Unreachable);
   Value* tag = cases.size() > 1 ? value(Code::Tag, {object}, module.intType()) : nullptr;
   for (const int64_t index : cases) {
-    const auto unpack = [&](Builder& arm) {
-      Op* fields = arm.add(Code::Fields, {object}, object->type->cases[index].fields);
-      fields->integer = index;
-      fill(arm, index, fields->results);
-    };
+    const auto unpack = [&](Builder& arm) { fill(arm, index, arm.fields(object, index)); };
     if (index == cases.back()) return unpack(*this);
     when(apply(Code::Eq, {tag, integer(index)}), unpack);
   }

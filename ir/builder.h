@@ -36,6 +36,7 @@ class Builder {
   void exit(Op* target, Values values = {}) { add(Code::Exit, std::move(values))->target = target; }
   // Runs what `fill` emits if `condition` holds. It may end its region.
   void when(Value* condition, const std::function<void(Builder&)>& fill);
+  Values fields(Value* object, int64_t index);  // of a sum that is known to have that case
   // Ends the region with a choice among these cases of a sum, given their fields. `fill` must end its region.
   void forEachCase(Value* object, const std::vector<int64_t>& cases,
                    const std::function<void(Builder&, int64_t, Values)>& fill);

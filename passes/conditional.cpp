@@ -50,8 +50,7 @@ void logDraws(Module& module, Region& region) {
 }
 
 void requireEqual(Builder& out, Value* left, Value* right) {
-  Value* equal = out.apply(Code::Eq, {left, right});
-  out.add(Code::Weigh, {out.apply(Code::Select, {equal, out.real(0), out.real(-HUGE_VAL)})})->integer = 1;
+  observeTruth(out, out.apply(Code::Eq, {left, right}), true)->integer = 1;
 }
 
 // Reads a draw's retained value and weighs by its density. Returns the position of the next.

@@ -10,16 +10,6 @@ namespace shoal::passes {
 
 using namespace ir;
 
-namespace {
-
-Values fieldsOf(Builder& out, Value* object, int64_t index) {
-  Op* fields = out.add(Code::Fields, {object}, object->type->cases[index].fields);
-  fields->integer = index;
-  return fields->results;
-}
-
-}  // namespace
-
 int64_t CallStack::addCall(const std::string& callee, Types saved) {
   if (cases_.empty()) addOverflow();
   cases_.push_back(saved.empty() ? kNoFrame : std::ssize(frame_->cases));
@@ -53,7 +43,7 @@ void CallStack::addOverflow() {
   out.add(Code::Return, {out.integer(0)});
 
   out.moveTo(refill_->body);
-  const Values fields = fieldsOf(out, out.value(Code::TakeVariable, {}, list, variable), 0);
+  const Values fields = out.fields(out.value(Code::TakeVariable, {}, list, variable), 0);
   out.add(Code::SetVariable, {fields[1]})->integer = variable;
   out.add(Code::Return, {fields[0]});
 }
@@ -77,7 +67,7 @@ void CallStack::pop(Builder& out, const Values& registers, const std::vector<int
   for (const int64_t call : calls) {
     const auto leave = [&](Builder& arm) {
       const Values fields =
-          cases_[call] == kNoFrame ? Values{registers[1]} : fieldsOf(arm, registers[1], cases_[call]);
+          cases_[call] == kNoFrame ? Values{registers[1]} : arm.fields(registers[1], cases_[call]);
       resume(arm, call, {fields.begin(), fields.end() - 1}, {earlier, fields.back()});
     };
     if (call == calls.back()) return leave(out);

@@ -111,7 +111,10 @@ class Pinner {
   }
 
   void require(Builder& out, Value* condition, bool truth) {
-    if (!pins(condition, truth)) return observeTruth(out, condition, truth);
+    if (!pins(condition, truth)) {
+      observeTruth(out, condition, truth);
+      return;
+    }
     if (isDraw(condition)) return observe(out, condition, out.boolean(truth));
     const Op* def = condition->def;
     spent_.insert(def);

@@ -73,10 +73,11 @@ Values emitWhen(Builder& out, Value* condition, const Values& variables,
   return branch->results;
 }
 
-void observeTruth(Builder& out, Value* condition, bool truth) {
+Op* observeTruth(Builder& out, Value* condition, bool truth) {
   Value* kept = out.real(0);
   Value* lost = out.real(-INFINITY);
-  out.add(Code::Weigh, {out.apply(Code::Select, {condition, truth ? kept : lost, truth ? lost : kept})});
+  return out.add(Code::Weigh,
+                 {out.apply(Code::Select, {condition, truth ? kept : lost, truth ? lost : kept})});
 }
 
 }  // namespace shoal::passes

@@ -21,6 +21,6 @@ ir::Values emitWhen(ir::Builder& out, ir::Value* condition, const ir::Values& va
                     const std::function<ir::Values(ir::Builder&)>& body);
 
 // Gives weight zero unless the condition has that truth.
-void observeTruth(ir::Builder& out, ir::Value* condition, bool truth);
+ir::Op* observeTruth(ir::Builder& out, ir::Value* condition, bool truth);
 
 }  // namespace shoal::passes

@@ -66,12 +66,8 @@ class Copier {
       const bool isSite = op->code == Code::Sample || op->code == Code::Observe;
       const Op* make = isSite ? makerOf(op->operands[0]) : nullptr;
       if (make && !builtBy(*make).empty()) {
-        Values fields = make->operands;
-        if (make != op->operands[0]->def) {
-          Op* read = code.add(Code::Fields, {op->operands[0]}, typesOf(fields));
-          read->integer = make->integer;
-          fields = read->results;
-        }
+        const Values fields =
+            make == op->operands[0]->def ? make->operands : code.fields(op->operands[0], make->integer);
         op->operands[0] = code.value(Code::Make, fields, make->result()->type, make->integer);
         result.siteMakes.insert(op->operands[0]->def);
       }

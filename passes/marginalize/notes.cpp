@@ -125,9 +125,11 @@ std::string noteOn(const Flow& flow, const Groups& groups, const Site& site) {
 void addNotes(Module& module, const Flow& flow, const Groups& groups) {
   std::set<int64_t> held;
   std::set<int64_t> explained;
+  std::vector<std::pair<Location, std::string>> found;
   for (const Site& site : flow.sites()) {
     if (site.symbolic) held.insert(site.op->where.packed());
-    if (noteOn(flow, groups, site) != kUnreached) explained.insert(site.op->where.packed());
+    found.emplace_back(site.op->where, noteOn(flow, groups, site));
+    if (found.back().second != kUnreached) explained.insert(site.op->where.packed());
   }
   // A draw that is never made has no need to wait.
   std::erase_if(module.notes, [&](const Note& note) {
@@ -136,9 +138,7 @@ void addNotes(Module& module, const Flow& flow, const Groups& groups) {
 
   // The copies of one draw, as in a loop that is unrolled, name one use between them.
   std::map<std::pair<int64_t, std::string>, size_t> given;
-  for (const Site& site : flow.sites()) {
-    const Location where = site.op->where;
-    std::string text = noteOn(flow, groups, site);
+  for (auto& [where, text] : found) {
     // Fusion leaves a copy for the elements that the observing loop did not reach.
     if (!where || text.empty() || (text == kUnreached && explained.contains(where.packed()))) continue;
     const auto [entry, isNew] =

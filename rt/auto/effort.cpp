@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <cmath>
 
+#include "rt/population/conditioning.h"
+
 namespace shoal::rt {
 namespace {
 
@@ -117,8 +119,9 @@ double unitCost(const Settings& settings, const Outcome& latest, int64_t checkpo
   if (!runsChains(settings.method)) return 1;
   if (settings.method == Method::Lmh) return kReplay;
   if (settings.method < Method::Lmh) return kSweep + particles;
-  const double joins = std::min(double(checkpoints), std::max(8.0, particles / 4));
-  const double replays = 2 + (latest.replaysAncestors ? 3 * joins : 0);
+  const double joins =
+      std::min(double(checkpoints), std::max<double>(kFewestJoins, particles / kParticlesForJoin));
+  const double replays = 2 + (latest.replaysAncestors ? kProposalsOfJoin * joins : 0);
   return kSweep + kLoggedDraws * particles + kReplay * replays;
 }
 

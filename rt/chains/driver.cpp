@@ -134,8 +134,7 @@ Outcome runChains(Job& job, bool sharesThreads, const ChainMaker& make) {
     if (sharesThreads) {
       for (int64_t position = 0; position < share.count; ++position) run(position);
     } else {
-      Workers::Pace slow{std::chrono::seconds(1)};
-      workers.forEach(share.count, slow, run);
+      workers.forEachLong(share.count, run);
     }
   });
   collect(settings.ranks, fates);

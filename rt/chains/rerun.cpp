@@ -9,8 +9,8 @@ void append(Trace& trace, std::span<const Choice> choices) {
   for (size_t i = 0; i < choices.size(); ++i) {
     const Choice& choice = choices[i];
     if (i == 0 || choice.address != choices[i - 1].address) {
-      trace.add(choice.address).logDensity =
-          HUGE_VAL;  // so a draw that was rounded onto a pole may stay there
+      // So that a draw that was rounded onto a pole may stay there.
+      trace.add(choice.address).logDensity = HUGE_VAL;
     }
     if (choice.kind != Choice::Kind::Nothing)
       trace.addLeaf(choice.value, choice.kind == Choice::Kind::Reference);

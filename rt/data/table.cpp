@@ -246,8 +246,8 @@ class TableReader {
   Document document_;
   char decimal_;
   bool mixed_ = false;
-  bool readsAsC_ =
-      false;  // a number that C can read has no other reading here, which spares most of the work
+  // A number that C can read has no other reading here, which spares most of the work.
+  bool readsAsC_ = false;
   std::vector<Buffer<Cell>> cells_;
 };
 

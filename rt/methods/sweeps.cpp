@@ -106,8 +106,7 @@ Outcome runSweeps(Job& job) {
     const auto runOne = [&](size_t position) { sweep(share[position], observers); };
     try {
       if (sideBySide) {
-        Workers::Pace slow{std::chrono::seconds(1)};
-        workers.forEach(share.count, slow, runOne);
+        workers.forEachLong(share.count, runOne);
       } else {
         for (int64_t position = 0; position < share.count; ++position) runOne(position);
       }

@@ -5,7 +5,6 @@
 #include <algorithm>
 #include <ranges>
 #include <span>
-#include <utility>
 
 #include "rt/heap/memory.h"
 #include "rt/population/vectors.h"
@@ -140,21 +139,23 @@ SHOAL_AVX512 void permuteGroups(const uint32_t* indices, uint32_t count, const W
 }  // namespace
 
 void Ancestors::gather(Runs runs, const Word* from, Word* to) {
-  if (foundFor_ != runs.starts)
+  if (foundFor_ != runs.starts) {
     findAncestors(runs, block_, indices_, [&](Starters starters) {
 #pragma clang loop vectorize(disable) unroll_count(4)
       for (size_t ancestor = starters.first, begin = block_.begin; ancestor < starters.end; ++ancestor)
         indices_[runs.starts[ancestor] - begin] = ancestor;
     });
-  foundFor_ = runs.starts;
+    foundFor_ = runs.starts;
+    gathers_ = 0;
+  }
   to += block_.begin;
   // Sorting the groups does not pay for a single column.
-  if (std::exchange(gatheredFor_, runs.starts) != runs.starts) {
+  if (++gathers_ == 1) {
     for (uint32_t i = 0, count = block_.paddedSize(); i < count; i += kGroup)
       gatherGroup(indices_ + i, from, to + i);
     return;
   }
-  if (sortedFor_ != runs.starts) sortGroups(runs);
+  if (gathers_ == 2) sortGroups(runs);
   if (permuted_ > 0) permuteGroups(indices_, permuted_, from, to);
   for (const uint32_t i : std::span(scattered_, scatteredCount_)) gatherGroup(indices_ + i, from, to + i);
 }
@@ -171,7 +172,6 @@ void Ancestors::sortGroups(Runs runs) {
     scattered += i >= permuted_ || indices_[i + kGroup - 1] - indices_[i] >= 2 * kGroup;
   }
   scatteredCount_ = scattered;
-  sortedFor_ = runs.starts;
 }
 
 void Ancestors::split(Runs runs, const Splitting& splitting) {
@@ -180,6 +180,7 @@ void Ancestors::split(Runs runs, const Splitting& splitting) {
     Vectorised<MarkSplits>::call(runs.starts, starters, splitting, indices_, block_.begin);
   });
   foundFor_ = runs.starts;
+  gathers_ = 0;
 }
 
 }  // namespace shoal::rt

@@ -39,8 +39,7 @@ class Ancestors {
 
   Block block_;
   const uint32_t* foundFor_ = nullptr;
-  const uint32_t* gatheredFor_ = nullptr;
-  const uint32_t* sortedFor_ = nullptr;
+  uint32_t gathers_ = 0;   // by those runs
   uint32_t permuted_ = 0;  // so many particles are gathered by permuting registers
   uint32_t scatteredCount_ = 0;
   uint32_t scattered_[kLargestBlock / kGroup];  // the groups that are then gathered word by word

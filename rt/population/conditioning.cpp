@@ -5,10 +5,6 @@
 namespace shoal::rt {
 namespace {
 
-constexpr int kProposals = 3;  // in a join; each costs a run of the whole model
-// In a sweep. So the joins take about as many runs as there are particles.
-constexpr uint32_t kParticlesForJoin = 4;
-constexpr uint32_t kFewestJoins = 8;
 constexpr double kGreatestOffset = 1 - 0x1p-40;
 
 }  // namespace
@@ -51,7 +47,7 @@ uint32_t Conditioning::join(const Weights& weights) {
   uint32_t parent = lineages_.retainedSlot();
   const auto future = [&](uint32_t slot) { return joiner_(slot) - past_[slot].real - weights.logs()[slot]; };
   std::optional<double> present;
-  for (int i = 0; i < kProposals; ++i) {
+  for (int i = 0; i < kProposalsOfJoin; ++i) {
     const uint32_t candidate = weights.select(random_.uniform());
     if (candidate == parent) continue;
     const double proposed = future(candidate);

@@ -11,6 +11,11 @@
 
 namespace shoal::rt {
 
+constexpr int kProposalsOfJoin = 3;  // each costs a run of the whole model
+// In a sweep. So the joins take about as many runs as there are particles.
+constexpr uint32_t kParticlesForJoin = 4;
+constexpr uint32_t kFewestJoins = 8;
+
 // A systematic resampling in which `child` descends from `parent`.
 struct Descent {
   uint32_t parent;

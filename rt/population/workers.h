@@ -42,6 +42,13 @@ class Workers {
     run(count, pace);
   }
 
+  // The same for tasks that are known to be long, so that threads share them from the first.
+  template <class Task>
+  void forEachLong(size_t count, const Task& task) {
+    Pace slow{std::chrono::seconds(1)};
+    forEach(count, slow, task);
+  }
+
  private:
   struct Job {
     void (*call)(const void* state, size_t index);

@@ -9,18 +9,12 @@
 namespace shoal::rt::test {
 namespace {
 
-template <class Task>
-void share(Workers& workers, size_t count, const Task& task) {
-  Workers::Pace slow{std::chrono::seconds(1)};
-  workers.forEach(count, slow, task);
-}
-
 TEST(Workers, EveryThreadTakesPartAlsoAfterItHasSlept) {
   Workers workers(3);
   for (int job = 0; job < 5; ++job) {
     std::latch together(3);
     std::vector<int> threads(3);
-    share(workers, 3, [&](size_t task) {
+    workers.forEachLong(3, [&](size_t task) {
       threads[task] = Workers::currentThread();
       together.arrive_and_wait();
     });
@@ -34,9 +28,9 @@ TEST(Workers, EachTaskRunsOnceAlsoInsideAnother) {
   Workers workers(4);
   for (size_t job = 0; job < 2000; ++job) {
     std::vector<int> runs(job % 23);
-    share(workers, runs.size(), [&](size_t task) {
+    workers.forEachLong(runs.size(), [&](size_t task) {
       if (task % 5 == 4) std::this_thread::yield();
-      if (runs.size() > 1) return share(workers, 2, [&](size_t) { ++runs[task]; });
+      if (runs.size() > 1) return workers.forEachLong(2, [&](size_t) { ++runs[task]; });
       runs[task] += 2;
     });
     ASSERT_EQ(runs, std::vector(runs.size(), 2));
@@ -48,7 +42,7 @@ TEST(Workers, TheLowestFailureArrivesThoughItIsTheLatest) {
   for (int job = 0; job < 20; ++job) {
     std::latch later(1);
     try {
-      share(workers, 2, [&](size_t task) {
+      workers.forEachLong(2, [&](size_t task) {
         task == 0 ? later.wait() : later.count_down();
         throw std::runtime_error(std::to_string(task));
       });
